@@ -1,0 +1,93 @@
+#include "core/linalg/sparse_cholesky.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/linalg/cholesky.h"
+#include "core/linalg/memory.h"
+#include "core/parallel.h"
+
+namespace omicsplan {
+namespace {
+
+// Left-looking elimination: a column of the matrix, less what each earlier column of the head
+// that has it as a parent explains.
+class ColumnReducer {
+ public:
+  ColumnReducer(const SparseSymmetric& matrix, const SparseCholesky& factor)
+      : matrix_(matrix), factor_(factor), below_(matrix.size()), children_(matrix.size()) {
+    const Elimination& pattern = factor.pattern;
+    for (const Edge& edge : matrix.edges) {
+      const auto [low, high] = std::minmax(pattern.position[edge.from], pattern.position[edge.to]);
+      below_[low].push_back({high, low, edge.value});
+    }
+    for (Index j = 0; j < pattern.head; ++j) {
+      for (Index entry = pattern.starts[j]; entry < pattern.starts[j + 1]; ++entry) {
+        children_[pattern.parents[entry]].push_back({j, entry});
+      }
+    }
+  }
+
+  // `out` is zero on entry, and starts at position `top`.
+  void reduce(Index j, double* out, Index top) const {
+    const Elimination& pattern = factor_.pattern;
+    const VectorD& slopes = factor_.regressions.slopes;
+    out[j - top] = matrix_.diagonal[pattern.order[j]];
+    for (const Edge& edge : below_[j]) out[edge.from - top] += edge.value;
+    for (const Child& child : children_[j]) {
+      const double weight = slopes[child.entry] / factor_.regressions.variances[child.column];
+      for (Index entry = child.entry; entry < pattern.starts[child.column + 1]; ++entry) {
+        out[pattern.parents[entry] - top] -= weight * slopes[entry];
+      }
+    }
+  }
+
+ private:
+  struct Child {
+    Index column, entry;
+  };
+
+  const SparseSymmetric& matrix_;
+  const SparseCholesky& factor_;
+  std::vector<std::vector<Edge>> below_;
+  std::vector<std::vector<Child>> children_;
+};
+
+}  // namespace
+
+// Scattered arithmetic is about fifty times slower than the core's matrix products.
+SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
+    : pattern(precision.size(), precision.edges, [](double count) { return 50 * count * count; }) {
+  const ColumnReducer reducer(precision, *this);
+  regressions.slopes.resize(length(pattern.parents));
+  regressions.variances.resize(pattern.head);
+  VectorD column = VectorD::Zero(pattern.size());
+  for (Index j = 0; j < pattern.head; ++j) {
+    check_cancelled();
+    reducer.reduce(j, column.data(), 0);
+    if (!(column[j] > 0)) return;
+    log_determinant += std::log(column[j]);
+    regressions.variances[j] = 1 / column[j];
+    for (Index entry = pattern.starts[j]; entry < pattern.starts[j + 1]; ++entry) {
+      regressions.slopes[entry] = -column[pattern.parents[entry]] / column[j];
+      column[pattern.parents[entry]] = 0;
+    }
+  }
+
+  core_root = large_matrix<double>(pattern.core(), pattern.core());
+  parallel_ranges(pattern.core(), 64, [&](Index first, Index count) {
+    for (Index j = first; j < first + count; ++j) {
+      reducer.reduce(pattern.head + j, core_root.col(j).setZero().data(), pattern.head);
+    }
+  });
+  definite = factor_cholesky(core_root);
+  if (!definite) return;
+  log_determinant += 2 * core_root.diagonal().array().log().sum();
+  invert_lower(core_root);
+}
+
+void SparseCholesky::invert_core() {
+  regressions.core_covariance = inverse_from_inverse_factor(core_root);
+}
+
+}  // namespace omicsplan

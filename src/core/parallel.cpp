@@ -1,0 +1,113 @@
+#include "core/parallel.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+namespace omicsplan {
+namespace {
+
+// What the running thread is working for.
+struct Scope {
+  Job* job;
+  bool parallel;
+  bool reporting;
+};
+
+thread_local Scope current = {nullptr, false, false};
+
+// Enters a scope for the life of the object. Subnormal numbers, which the far entries of an
+// inverse decay into, are a hundred times slower on x86, so there they count as zero.
+class Entered {
+ public:
+  explicit Entered(Scope scope) : outer_(current) {
+    current = scope;
+#ifdef __SSE2__
+    constexpr unsigned flush_subnormals = 0x8040;
+    _mm_setcsr(float_mode_ | flush_subnormals);
+#endif
+  }
+  ~Entered() {
+    current = outer_;
+#ifdef __SSE2__
+    _mm_setcsr(float_mode_);
+#endif
+  }
+  Entered(const Entered&) = delete;
+  Entered& operator=(const Entered&) = delete;
+
+ private:
+  Scope outer_;
+#ifdef __SSE2__
+  unsigned float_mode_ = _mm_getcsr();
+#endif
+};
+
+}  // namespace
+
+void Job::run(int threads, const std::function<void()>& work) {
+  const auto scoped = [&] {
+    const Entered entered({this, threads > 1, false});
+    work();
+  };
+  // One thread never touches TBB, whose workers do not survive a fork.
+  if (threads > 1) {
+    tbb::task_arena(threads).execute(scoped);
+  } else {
+    scoped();
+  }
+}
+
+void check_cancelled() {
+  if (current.job != nullptr && current.job->cancelled.load(std::memory_order_relaxed)) {
+    throw Cancelled();
+  }
+}
+
+void parallel_for(Index count, const std::function<void(Index)>& task) {
+  const auto run_range = [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      check_cancelled();
+      task(i);
+    }
+  };
+  if (!current.parallel || count < 2) {
+    run_range(0, count);
+    return;
+  }
+  const Scope inner = {current.job, false, true};
+  tbb::parallel_for(
+      tbb::blocked_range<Index>(0, count, 1),
+      [&](const tbb::blocked_range<Index>& range) {
+        const Entered entered(inner);
+        run_range(range.begin(), range.end());
+      },
+      tbb::simple_partitioner());
+}
+
+void parallel_ranges(Index count, Index range, const std::function<void(Index, Index)>& task) {
+  parallel_for(divide_up(count, range),
+               [&](Index i) { task(i * range, std::min(range, count - i * range)); });
+}
+
+Progress::Progress(double total) : total_(total) {
+  if (current.reporting) return;
+  job_ = current.job;
+  current.reporting = job_ != nullptr;
+}
+
+Progress::~Progress() {
+  if (job_ != nullptr) current.reporting = false;
+}
+
+void Progress::advance(Index steps) {
+  if (job_ != nullptr) job_->progress = std::min(1.0, static_cast<double>(done_ += steps) / total_);
+}
+
+}  // namespace omicsplan
