@@ -1,0 +1,133 @@
+#include "core/gsfa/expression.h"
+
+#include <cmath>
+#include <utility>
+
+#include "core/linalg/products.h"
+#include "core/parallel.h"
+
+namespace omicsplan {
+namespace {
+
+constexpr Index block_cells = 256;
+
+class DenseExpression : public Expression {
+ public:
+  explicit DenseExpression(const MatrixView<double>& values) : values_(values) {}
+
+  Index cells() const override { return values_.rows(); }
+  Index genes() const override { return values_.cols(); }
+  MatrixD read(Index first, Index count) const override { return values_.middleRows(first, count); }
+
+ private:
+  MatrixView<double> values_;
+};
+
+Indices positions_of(const Indices& chosen, Index total) {
+  Indices positions(total, -1);
+  for (Index k = 0; k < length(chosen); ++k) positions[chosen[k]] = k;
+  return positions;
+}
+
+class SparseExpression : public Expression {
+ public:
+  explicit SparseExpression(SparseSource source)
+      : source_(std::move(source)),
+        position_of_row_(positions_of(source_.genes_in_rows ? source_.genes : source_.cells,
+                                      source_.matrix.rows)),
+        at_zero_(VectorD::Zero(genes())) {
+    if (source_.residual == Residual::none) return;
+    for (Index gene = 0; gene < genes(); ++gene) at_zero_[gene] = residual(0, 1, source_.shares[gene]);
+  }
+
+  Index cells() const override { return length(source_.cells); }
+  Index genes() const override { return length(source_.genes); }
+
+  MatrixD read(Index first, Index count) const override {
+    MatrixD block = large_matrix<double>(count, genes());
+    const bool plain = source_.residual == Residual::none;
+    // At a zero count either residual is the root of the library size times a number for the gene.
+    const VectorD roots = plain ? VectorD::Zero(count).eval() : source_.sizes.segment(first, count).cwiseSqrt();
+    for (Index gene = 0; gene < genes(); ++gene) block.col(gene) = at_zero_[gene] * roots;
+    for_nonzeros(first, count, [&](Index cell, Index gene, double value) {
+      block(cell - first, gene) =
+          plain ? value : residual(value, source_.sizes[cell], source_.shares[gene]);
+    });
+    if (source_.coefficients.rows() > 0) {
+      add_product(block, source_.covariates.middleRows(first, count), source_.coefficients, -1);
+    }
+    return block;
+  }
+
+ private:
+  template <class Visit>
+  void for_nonzeros(Index first, Index count, Visit visit) const {
+    const SparseView& matrix = source_.matrix;
+    if (source_.genes_in_rows) {
+      for (Index cell = first; cell < first + count; ++cell) {
+        matrix.for_entries(source_.cells[cell], 0, matrix.rows, [&](Index row, double value) {
+          if (position_of_row_[row] >= 0) visit(cell, position_of_row_[row], value);
+        });
+      }
+      return;
+    }
+    const Index end = source_.cells[first + count - 1] + 1;
+    for (Index gene = 0; gene < genes(); ++gene) {
+      matrix.for_entries(source_.genes[gene], source_.cells[first], end, [&](Index row, double value) {
+        if (position_of_row_[row] >= 0) visit(position_of_row_[row], gene, value);
+      });
+    }
+  }
+
+  double residual(double count, double size, double share) const {
+    if (share <= 0 || share >= 1) return 0;
+    const double expected = size * share;
+    if (source_.residual == Residual::pearson) {
+      return (count - expected) / std::sqrt(expected * (1 - share));
+    }
+    const double own = count > 0 ? count * std::log(count / expected) : 0;
+    const double rest = size > count ? (size - count) * std::log((size - count) / (size - expected)) : 0;
+    return std::copysign(std::sqrt(std::max(0.0, 2 * (own + rest))), count - expected);
+  }
+
+  SparseSource source_;
+  Indices position_of_row_;
+  VectorD at_zero_;
+};
+
+}  // namespace
+
+void Expression::for_blocks(Index first, Index count,
+                            const std::function<void(Index, MatrixD&)>& visit) const {
+  parallel_ranges(count, block_cells, [&](Index offset, Index rows) {
+    MatrixD block = read(first + offset, rows);
+    visit(first + offset, block);
+  });
+}
+
+MatrixD Expression::sum_blocks(const std::function<MatrixD(Index, MatrixD&)>& term) const {
+  constexpr Index wave = 16 * block_cells;
+  Progress progress(static_cast<double>(cells()));
+  MatrixD total;
+  for (Index first = 0; first < cells(); first += wave) {
+    const Index count = std::min(wave, cells() - first);
+    std::vector<MatrixD> terms(divide_up(count, block_cells));
+    for_blocks(first, count, [&](Index cell, MatrixD& block) {
+      terms[(cell - first) / block_cells] = term(cell, block);
+    });
+    if (first == 0) total.setZero(terms[0].rows(), terms[0].cols());
+    for (const MatrixD& part : terms) total += part;
+    progress.advance(count);
+  }
+  return total;
+}
+
+std::unique_ptr<Expression> dense_expression(const MatrixView<double>& values) {
+  return std::make_unique<DenseExpression>(values);
+}
+
+std::unique_ptr<Expression> sparse_expression(SparseSource source) {
+  return std::make_unique<SparseExpression>(std::move(source));
+}
+
+}  // namespace omicsplan

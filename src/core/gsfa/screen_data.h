@@ -1,0 +1,42 @@
+// What the sampler needs of a screen.
+//
+// The posterior of everything but the factors depends on D = [G Y] only through D'D and the number
+// of cells. So when cells outnumber columns, any square root of D'D stands in for D.
+#pragma once
+
+#include "core/gsfa/expression.h"
+
+namespace omicsplan {
+
+enum class Route { automatic, direct, cross_product };
+
+class ScreenData {
+ public:
+  // `design` is G, with its columns of ones. Both it and `expression` must outlive the result.
+  ScreenData(const Expression& expression, const SparseView& design, bool standardise, Route route);
+
+  Index cells() const { return expression_.cells(); }
+  Index terms() const { return design_.columns; }
+  Index genes() const { return length(kept); }
+  auto y() const { return root.rightCols(genes()); }
+
+  // D times `map`, for the real cells.
+  MatrixF apply(const MatrixF& map) const;
+
+  Indices kept;       // the genes that are not constant
+  VectorD means, sds;  // of those
+  MatrixF root;
+  MatrixD design_gram;
+  VectorF sums_of_squares;
+
+ private:
+  void find_moments();
+  void fill(Index first, const MatrixD& block, Eigen::Ref<MatrixF> rows) const;
+  void read(Index first, Eigen::Ref<MatrixF> rows) const;
+  MatrixF cross_product_root() const;
+
+  const Expression& expression_;
+  SparseView design_;
+};
+
+}  // namespace omicsplan

@@ -1,0 +1,89 @@
+#include "core/gsfa/start.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/gsfa/rotation.h"
+#include "core/linalg/cholesky.h"
+#include "core/linalg/products.h"
+
+namespace omicsplan {
+namespace {
+
+MatrixF correlation_times(const ScreenData& data, const MatrixF& vectors) {
+  return product(data.y().transpose(), product(data.y(), vectors),
+                 1 / static_cast<float>(data.cells()));
+}
+
+VectorF unexplained(const MatrixF& loadings) {
+  return (1 - loadings.rowwise().squaredNorm().array()).max(0.02F);
+}
+
+// The published start: factors are the left singular vectors times the roots of their singular
+// values, on a common unit scale, and the smallest fifth of the loadings are set to zero.
+MatrixF svd_loadings(const Eigenpairs& components) {
+  const Eigen::ArrayXf singular = components.values.array().sqrt().cast<float>();
+  MatrixF loadings = components.vectors * (singular * singular.mean()).sqrt().matrix().asDiagonal();
+  MatrixF sizes = loadings.cwiseAbs();
+  std::nth_element(sizes.data(), sizes.data() + sizes.size() / 5, sizes.data() + sizes.size());
+  return (loadings.array().abs() >= sizes(sizes.size() / 5)).select(loadings, 0);
+}
+
+// Maximum likelihood factor analysis. Components treat every gene as equally noisy; this finds the
+// leading subspace once each gene is divided by its own noise.
+void fit_factor_model(const ScreenData& data, MatrixF& loadings, VectorF& noise) {
+  for (int step = 0; step < 8; ++step) {
+    const MatrixF basis = noise.cwiseInverse().asDiagonal() * loadings;
+    MatrixD root = product(basis.transpose(), loadings).cast<double>();
+    root.diagonal() *= 1 + 1e-5;
+    if (!factor_cholesky(root)) return;
+    invert_lower(root);
+    const MatrixF directions = product(basis, MatrixF(root.cast<float>()).transpose());
+    const MatrixF images = correlation_times(data, directions);
+    const Eigenpairs ritz = symmetric_eigenpairs(product(directions.transpose(), images));
+    const Eigen::ArrayXf values = ritz.values.array().cast<float>().max(1.05F);
+    loadings = product(images, ritz.vectors) * ((values - 1).sqrt() / values).matrix().asDiagonal();
+    noise = unexplained(loadings);
+  }
+}
+
+}  // namespace
+
+Eigenpairs leading_components(const ScreenData& data, Index count) {
+  return leading_eigenpairs([&](const MatrixF& block) { return correlation_times(data, block); },
+                            data.genes(), std::min(count, data.genes()), 8);
+}
+
+ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
+                       Seed seed) {
+  const Index factors = components.values.size();
+  Random random(seed, {-1});
+  MatrixF loadings = components.vectors * components.values.cwiseSqrt().cast<float>().asDiagonal();
+  VectorF noise = unexplained(loadings);
+  if (start == Start::svd) {
+    loadings = svd_loadings(components);
+  } else if (start == Start::random) {
+    loadings = 0.3F * random.normal_matrix(data.genes(), factors);
+    noise.setOnes();
+  } else {
+    fit_factor_model(data, loadings, noise);
+    const VectorF noise_sd = noise.cwiseSqrt();
+    loadings = noise_sd.asDiagonal() *
+               rotate_to_sparsity(noise_sd.cwiseInverse().asDiagonal() * loadings, data.cells(), random);
+  }
+  const double typical = 0.5 * std::sqrt(loadings.array().square().mean());
+  MatrixF included = (loadings.array().abs() > typical).cast<float>();
+  VectorD variance = 2 * loadings.array().square().colwise().mean().cast<double>() + 1e-3;
+  return {MatrixD::Zero(data.terms(), factors),
+          VectorD::Constant(data.terms(), 0.2),
+          VectorD::Ones(data.terms()),
+          std::move(loadings),
+          std::move(included),
+          VectorD::Constant(factors, 0.5),
+          std::move(variance),
+          VectorD::Constant(factors, 0.1),
+          std::move(noise)};
+}
+
+}  // namespace omicsplan

@@ -1,0 +1,20 @@
+// Where a chain begins. Gibbs sampling barely moves along rotations of the factors, so the start
+// decides which mode it explores.
+#pragma once
+
+#include "core/gsfa/model.h"
+#include "core/gsfa/screen_data.h"
+#include "core/linalg/eigenpairs.h"
+#include "core/random.h"
+
+namespace omicsplan {
+
+enum class Start { rotated, svd, random };
+
+// Of the genes' correlation matrix.
+Eigenpairs leading_components(const ScreenData& data, Index count);
+
+ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
+                       Seed seed);
+
+}  // namespace omicsplan

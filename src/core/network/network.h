@@ -1,0 +1,40 @@
+// The graphical lasso along a path of penalties, and its scale-free reweighting.
+#pragma once
+
+#include "core/linalg/elimination.h"
+#include "core/linalg/standardize.h"
+
+namespace omicsplan {
+
+struct NetworkOptions {
+  std::vector<double> rhos;  // decreasing; empty for a grid that adapts to the data
+  Index reweightings = 0;
+  double gamma = 0.5;  // of the extended BIC
+};
+
+struct Network {
+  SparseSymmetric precision;
+  double rho = 0;
+  double log_likelihood = 0;  // log det O - tr(S O)
+  double residual = 0;
+};
+
+struct PathPoint {
+  double rho;
+  Index edges;
+  double ebic;
+  double residual;
+};
+
+struct NetworkFit {
+  std::vector<Moments> moments;
+  std::vector<PathPoint> path;
+  Network plain;       // at the least extended BIC
+  Network reweighted;  // the same if there was no reweighting
+  // The log-penalised objective of the plain fit, and after each reweighting.
+  std::vector<double> objectives;
+};
+
+NetworkFit fit_network(const Columns& x, const NetworkOptions& options);
+
+}  // namespace omicsplan
