@@ -1,0 +1,80 @@
+# Threads, seeds, progress and memory: what every long computation is given.
+
+resolve_threads <- function(threads) {
+  threads <- threads %||% getOption("omicsplan.threads")
+  # Asking starts a process or two, which would dominate a small fit.
+  the$cores <- the$cores %||% unname(parallelly::availableCores())
+  threads <- if (is.null(threads)) the$cores else check_count(threads, upper = 1024)
+  # The thread pool does not survive a fork.
+  if (Sys.getpid() == the$process && !the$forked) threads else 1L
+}
+
+.onLoad <- function(libname, pkgname) {
+  the$process <- Sys.getpid()
+  the$forked <- parallelly::isForkedChild()
+}
+
+resolve_seed <- function(seed) {
+  if (is.null(seed)) return(as.double(sample.int(.Machine$integer.max, 1)))
+  check_number(seed, -2^53, 2^53, whole = TRUE)
+}
+
+# Runs R code that draws random numbers, whatever the user's generator, and leaves theirs alone.
+with_own_generator <- function(seed, code) {
+  withr::with_seed(
+    seed %% .Machine$integer.max, code,
+    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
+  )
+}
+
+select_kernels <- function() {
+  supported <- cpp_supported_kernels()
+  wanted <- getOption("omicsplan.kernels", supported[length(supported)])
+  cpp_use_kernels(check_choice(wanted, supported, arg = "omicsplan.kernels"))
+  wanted
+}
+
+shows_progress <- function() {
+  isTRUE(getOption("omicsplan.progress", interactive() && !isTRUE(getOption("knitr.in.progress"))))
+}
+
+# A function that takes the share of the work done. Its bar lasts as long as `env`, and appears only
+# if the work takes a while.
+progress_reporter <- function(label, env = parent.frame()) {
+  if (is.null(label) || !shows_progress()) return(function(share) NULL)
+  force(env)
+  bar <- NULL
+  function(share) {
+    bar <<- bar %||% cli::cli_progress_bar(label, total = 1000, auto_terminate = FALSE, .envir = env)
+    cli::cli_progress_update(id = bar, set = floor(1000 * share))
+  }
+}
+
+# What a call into the core needs. Sleeping for no time is R's way to look for an interrupt.
+new_job <- function(threads = NULL, label = NULL, env = parent.frame()) {
+  select_kernels()
+  report <- progress_reporter(label, env)
+  tick <- function(share) {
+    report(share)
+    Sys.sleep(0)
+  }
+  list(threads = resolve_threads(threads), tick = tick)
+}
+
+check_memory <- function(bytes, task, remedy) {
+  limit <- getOption("omicsplan.memory")
+  if (is.null(limit) && bytes < 2e8) return(invisible())
+  limit <- limit %||% (ps::ps_system_memory()$total / 1e9)
+  if (bytes / 1e9 > limit) {
+    refuse(c(
+      "{task} needs about {commas(signif(bytes / 1e9, 2))} GB of memory, and the limit is
+       {figure(limit)} GB.",
+      i = "{remedy}",
+      i = "The limit is this machine's memory, or {.code options(omicsplan.memory)} in GB."
+    ))
+  }
+}
+
+warn_unconverged <- function(what, detail) {
+  caution(c("{what} did not converge.", i = "{detail}"))
+}

@@ -1,0 +1,47 @@
+# Messages are cli templates. Users' text enters them only as an interpolated value, so braces in a
+# gene's name are never evaluated.
+
+# The outermost call into the package, which is the one that the user wrote.
+user_call <- function() {
+  package <- topenv(environment(user_call))
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(frame)), package)) return(sys.frame(frame))
+  }
+}
+
+refuse <- function(message, env = parent.frame()) {
+  cli::cli_abort(message, class = "omicsplan_error", call = user_call(), .envir = env)
+}
+
+inform <- function(message, env = parent.frame()) {
+  cli::cli_inform(message, class = "omicsplan_message", .envir = env)
+}
+
+caution <- function(message, env = parent.frame()) {
+  cli::cli_warn(message, class = "omicsplan_warning", .envir = env)
+}
+
+quietly <- function(code) {
+  suppressMessages(code, classes = "omicsplan_message")
+}
+
+# A few of `items`, quoted, for a message.
+some <- function(items, count = 3) {
+  shown <- paste(encodeString(as.character(utils::head(items, count)), quote = '"'), collapse = ", ")
+  if (length(items) > count) paste(shown, "and", length(items) - count, "more") else shown
+}
+
+commas <- function(number) {
+  format(number, big.mark = ",", scientific = FALSE, trim = TRUE)
+}
+
+figure <- function(number) {
+  format(signif(number, 3), trim = TRUE)
+}
+
+capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
+
+# Prints lines of a summary, wrapped to the console.
+say <- function(...) {
+  writeLines(strwrap(paste0(...), width = min(getOption("width"), 90)))
+}

@@ -1,0 +1,190 @@
+#' Gene covariances
+#'
+#' A covariance keeps its structure, so that samples of many thousands of genes can be drawn without
+#' a matrix of all pairs. [as.matrix()] gives that matrix. See [cov_graph()] for simulated networks.
+#'
+#' * `cov_independent()`: uncorrelated genes.
+#' * `cov_ar1()`: genes `k` places apart have correlation `correlation^k`.
+#' * `cov_blocks()`: runs of `size` genes share one correlation.
+#' * `cov_matrix()`: your own matrix.
+#' * `cov_sample()`: the correlation matrix of a pilot, plus 1e-5 on the diagonal.
+#' * `cov_network()`: the inverse of a fitted network's precision matrix.
+#'
+#' All but `cov_matrix()` give each gene a variance of 1.
+#'
+#' @param genes The number of genes.
+#' @param correlation The correlation of neighbours, or within a block.
+#' @param size The number of genes in a block. The last block may be smaller.
+#' @param sigma A symmetric positive semidefinite matrix.
+#' @param fit A fit from [fit_network()].
+#' @inheritParams fit_penalized
+#' @return A covariance for [regression_model()], with the methods in [covariance_methods].
+#' @name covariances
+#' @examples
+#' as.matrix(cov_ar1(4, 0.5))
+#' cov_blocks(1000, size = 50, correlation = 0.6)
+#' cov_matrix(matrix(c(2, 1, 1, 2), 2))
+#'
+#' pilot <- example_pilot()
+#' cov_sample(pilot$x)
+#' cov_network(fit_network(pilot$x))
+#' cov_independent(100)
+NULL
+
+# `form` tells the core how to read the remaining fields.
+new_covariance <- function(label, genes, form, ...) {
+  structure(list(label = label, genes = genes, form = form, ...), class = "omicsplan_covariance")
+}
+
+numbered_genes <- function(genes) {
+  unique_names(NULL, check_count(genes, upper = 1e7), "gene")
+}
+
+#' @rdname covariances
+#' @export
+cov_independent <- function(genes = 1000) {
+  names <- numbered_genes(genes)
+  new_covariance("independent", names, "factor", loadings = matrix(0, 0, genes), own_sd = rep(1, genes))
+}
+
+#' @rdname covariances
+#' @export
+cov_ar1 <- function(genes = 1000, correlation = 0.5) {
+  names <- numbered_genes(genes)
+  correlation <- check_number(correlation, -1, 1, open = c("lower", "upper"))
+  # Each gene but the first is its neighbour times the correlation, plus noise.
+  later <- seq_len(genes)[-1]
+  innovations <- Matrix::sparseMatrix(
+    i = c(1, later, later), j = c(1, later, later - 1),
+    x = c(1, rep(c(1, -correlation), each = genes - 1) / sqrt(1 - correlation^2))
+  )
+  precision_covariance(paste("AR(1) with correlation", correlation), names, Matrix::crossprod(innovations))
+}
+
+precision_covariance <- function(label, genes, precision, scale = rep(1, length(genes))) {
+  precision <- Matrix::forceSymmetric(Matrix::drop0(precision), "U")
+  dimnames(precision) <- list(genes, genes)
+  new_covariance(label, genes, "precision", precision = precision, scale = scale)
+}
+
+#' @rdname covariances
+#' @export
+cov_blocks <- function(genes = 1000, size = 50, correlation = 0.5) {
+  names <- numbered_genes(genes)
+  blocks <- (seq_len(genes) - 1L) %/% check_count(size) + 1L
+  correlation <- check_number(correlation, 0, 1)
+  label <- paste("blocks of", size, "with correlation", correlation)
+  new_covariance(label, names, "blocks", blocks = blocks, correlation = correlation)
+}
+
+#' @rdname covariances
+#' @export
+cov_matrix <- function(sigma, threads = NULL) {
+  table <- read_table(sigma, "sigma")
+  size <- dim(table$values)
+  if (size[1] != size[2]) refuse("{.arg sigma} must be square, not {size[1]} by {size[2]}.")
+  check_memory(
+    40 * prod(size), paste("A dense covariance of", commas(size[1]), "genes"),
+    "Use a structured covariance, such as cov_sample() or cov_network()."
+  )
+  sigma <- unname(as.matrix(sample_matrix(table, "sigma")))
+  sd <- sqrt(pmax(diag(sigma), 0))
+  unit <- ifelse(sd > 0, sd, 1)
+  correlation <- sigma / unit / rep(unit, each = size[1])
+  if (max(abs(correlation - t(correlation))) > 1e-6) refuse("{.arg sigma} must be symmetric.")
+  # The smaller addition leaves a regular matrix exact; the larger lets a singular one through.
+  job <- new_job(threads)
+  root <- cpp_root(correlation, FALSE, 0, job) %||% cpp_root(correlation, FALSE, 1e-8, job)
+  if (is.null(root)) {
+    refuse(c(
+      "{.arg sigma} is not positive semidefinite, so no data can have it as their covariance.",
+      i = "Pairwise correlations of data with missing values, and rounding, both cause this.",
+      i = "Use {.fn cov_sample} on complete data, or repair it with {.fn Matrix::nearPD}."
+    ))
+  }
+  new_covariance("a given matrix", gene_names(table), "factor", loadings = root * rep(sd, each = size[1]), own_sd = double())
+}
+
+#' @rdname covariances
+#' @export
+cov_sample <- function(x, assay = NULL, threads = NULL) {
+  table <- orient(read_table(x, "x", assay), "x")
+  scaled <- standardize(sample_matrix(table, "x"), threads)
+  report_constant(gene_names(table), scaled$sd == 0)
+  sample_covariance(scaled$values, gene_names(table), threads)
+}
+
+standardize <- function(x, threads) {
+  check_memory(24 * prod(dim(x)), "A standardised copy of the data", "Keep only the most variable genes.")
+  cpp_standardize(x, new_job(threads))
+}
+
+# Whichever root is smaller: the samples themselves, or a Cholesky factor.
+sample_covariance <- function(scaled, genes, threads) {
+  jitter <- 1e-5
+  loadings <- scaled / sqrt(nrow(scaled))
+  label <- paste("the correlations of", commas(nrow(scaled)), "samples")
+  if (nrow(scaled) < ncol(scaled)) {
+    return(new_covariance(label, genes, "factor", loadings = loadings, own_sd = rep(sqrt(jitter), length(genes))))
+  }
+  new_covariance(label, genes, "factor", loadings = cpp_root(loadings, TRUE, jitter, new_job(threads)), own_sd = double())
+}
+
+#' @rdname covariances
+#' @export
+cov_network <- function(fit) {
+  precision <- precision(fit)
+  label <- if (fit$penalty == "lasso") "a graphical lasso network" else "a scale-free reweighted network"
+  precision_covariance(label, rownames(precision), precision)
+}
+
+# b' Sigma b
+signal_variance <- function(covariance, beta, threads = NULL) {
+  drop(cpp_covariance_of(covariance, matrix(as.double(beta)), new_job(threads)))
+}
+
+#' Methods for a gene covariance
+#'
+#' @param x,object A covariance from [cov_graph()] or one of the [covariances].
+#' @param what `"spectrum"`, or for a network also `"degrees"` or (in `tidy()`) `"edges"`.
+#' @param count How many of the leading eigenvalues to give.
+#' @param ... Must be empty.
+#' @return `as.matrix()` gives the dense matrix. `tidy()` gives `rank` and `eigenvalue`; `gene` and
+#'   `degree`; or `from`, `to` and `partial_correlation`. `autoplot()` gives a ggplot.
+#' @name covariance_methods
+#' @examples
+#' network <- cov_graph(300, "scale_free", seed = 1)
+#' tidy(network, count = 3)
+#' autoplot(network, "degrees")
+NULL
+
+#' @rdname covariance_methods
+#' @export
+as.matrix.omicsplan_covariance <- function(x, ...) {
+  genes <- length(x$genes)
+  check_memory(
+    48 * as.double(genes)^2, paste("A dense covariance of", commas(genes), "genes"),
+    "Simulation does not need it; pass the covariance itself."
+  )
+  structure(cpp_covariance_of(x, diag(1, genes), new_job()), dimnames = list(x$genes, x$genes))
+}
+
+spectrum <- function(covariance, count) {
+  cpp_spectrum(covariance, min(check_count(count, upper = 500), length(covariance$genes)), new_job())
+}
+
+#' @rdname covariance_methods
+#' @export
+tidy.omicsplan_covariance <- function(x, what = "spectrum", count = 30, ...) {
+  check_no_dots(...)
+  what <- check_choice(what, c("spectrum", if (x$form == "precision") c("degrees", "edges")))
+  if (what != "spectrum") return(if (what == "edges") edge_table(x$precision) else degree_table(x$precision))
+  values <- spectrum(x, count)$values
+  new_table(rank = seq_along(values), eigenvalue = values)
+}
+
+#' @export
+print.omicsplan_covariance <- function(x, ...) {
+  say("Covariance of ", commas(length(x$genes)), " genes: ", x$label)
+  invisible(x)
+}

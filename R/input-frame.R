@@ -1,0 +1,124 @@
+# Data frames, as they come out of read.csv() and its relatives.
+
+id_header <- "^(x\\.{0,3})?(.*[._ ])?(ids?|names?|sample|cell|barcode|patient|subject|gene|probe|symbol)(id)?$"
+gene_header <- "gene|probe|symbol|feature|ensembl|transcript|protein"
+
+# `columns` that the frame has become metadata, and the rest its values.
+read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
+  row_names <- attr(frame, "row.names")
+  cells <- as.list(frame)
+  described <- names(cells) %in% columns
+  metadata <- if (any(described)) tibble::new_tibble(cells[described], nrow = nrow(frame))
+  cells <- cells[!described]
+  if (!is.null(genes) && all(genes %in% names(cells))) {
+    return(list(values = numeric_columns(cells[names(cells) %in% genes], arg, frame)))
+  }
+  check_annotation(cells, arg)
+
+  id <- find_ids(cells)
+  values <- numeric_columns(cells[setdiff(seq_along(cells), id)], arg, frame)
+  if (length(id) == 1) {
+    if (!is_row_number(cells[[id]])) rownames(values) <- trimws(as.character(cells[[id]]))
+    names(dimnames(values)) <- c(names(cells)[id], "")
+  } else if (is.character(row_names)) {
+    rownames(values) <- row_names
+  }
+  list(values = values, metadata = metadata)
+}
+
+is_text <- function(column) is.character(column) || is.factor(column)
+
+is_row_number <- function(column) {
+  is.numeric(column) && identical(as.double(column[!is.na(column)]), as.double(seq_len(sum(!is.na(column)))))
+}
+
+as_number <- function(text) suppressWarnings(as.numeric(text))
+
+# Whether text is a number in anyone's notation.
+looks_numeric <- function(text) {
+  !is.na(as_number(gsub("[ ,.'%\u00a0]", "", sub("\u2212", "-", text))))
+}
+
+# The position of the column that names the rows, if there is one.
+find_ids <- function(cells) {
+  for (position in utils::head(which(vapply(cells, is_text, TRUE)), 2)) {
+    text <- as.character(cells[[position]])
+    text <- text[!is_blank(text)]
+    distinct <- length(text) > 0 && length(unique(text)) > 0.5 * length(text)
+    headed <- grepl(id_header, tolower(names(cells)[position]))
+    coded <- all(grepl("^[0-9]+$", text)) && (headed || position == 1)
+    if (distinct && length(cells) > 1 && (coded || mean(looks_numeric(text)) < 0.5)) return(position)
+  }
+  if (length(cells) > 1 && is_numbered_id(cells[[1]], names(cells)[1])) 1L else integer()
+}
+
+# Row numbers that write.csv() adds, and numeric identifiers under a header that says so.
+is_numbered_id <- function(column, header) {
+  if (!is.numeric(column) || is.matrix(column)) return(FALSE)
+  values <- column[!is.na(column)]
+  whole <- length(values) > 2 && all(values == round(values)) && anyDuplicated(values) == 0
+  unnamed <- header %in% c("", "X", "V1", "...1", "X1") && !is.unsorted(values)
+  whole && (unnamed || (grepl(id_header, tolower(header)) && !grepl("^ID[0-9]", header)))
+}
+
+check_annotation <- function(cells, arg) {
+  found <- intersect(c("Chr", "Start", "End", "Strand", "Length"), names(cells))
+  if (length(found) >= 3 || ("Geneid" %in% names(cells) && length(found) > 0)) {
+    refuse(c(
+      "Column {.val {found[1]}} of {.arg {arg}} holds {some(cells[[found[1]]][1])}, which is not
+       expression.",
+      i = "This looks like featureCounts annotation. Remove the column{?s} {.val {found}}."
+    ))
+  }
+}
+
+numeric_columns <- function(cells, arg, frame) {
+  nested <- vapply(cells, is.matrix, TRUE)
+  for (position in which(!vapply(cells, is.numeric, TRUE))) {
+    cells[[position]] <- parse_numbers(cells[[position]], names(cells)[position], arg, frame)
+  }
+  labels <- as.list(names(cells))
+  labels[nested] <- Map(function(block, name) colnames(block) %||% paste0(name, seq_len(ncol(block))),
+                        cells[nested], labels[nested])
+  values <- unlist(lapply(cells, as.double), use.names = FALSE) %||% double()
+  dim(values) <- c(nrow(frame), length(unlist(labels)))
+  dimnames(values) <- list(NULL, unlist(labels))
+  values
+}
+
+# Numbers that were read as text are numbers. Anything else is refused, with its likely cause.
+parse_numbers <- function(column, name, arg, frame = NULL) {
+  if (is.logical(column)) return(column)
+  if (!is_text(column)) {
+    refuse("Column {.val {name}} of {.arg {arg}} is a {class(column)[1]}, not numbers.")
+  }
+  text <- trimws(as.character(column))
+  numbers <- as_number(text)
+  wrong <- which(is.na(numbers) & !is_blank(text) & !text %in% c("NA", "NaN"))
+  if (length(wrong) > 0) {
+    place <- if (is.null(name)) "{.arg {arg}}" else "Column {.val {name}} of {.arg {arg}}"
+    refuse(c(
+      paste(place, "holds {some(strtrim(text[wrong[1]], 40))} in row {wrong[1]}, which is not a number."),
+      i = "{text_cause(text, wrong, frame)}"
+    ))
+  }
+  numbers
+}
+
+text_cause <- function(text, wrong, frame) {
+  value <- text[wrong[1]]
+  all_text <- !is.null(frame) && mean(vapply(frame, is_text, TRUE)) > 0.5
+  if (grepl("[;\t|]", value) || grepl("(,.*){3}|[0-9] +[-0-9].* ", value)) {
+    "The file was read with the wrong separator. Set `sep`, or use read.csv2() or read.delim()."
+  } else if (grepl("^[-+]?[0-9.]*,[0-9]+([eE].*)?$", value)) {
+    "It has a decimal comma or a thousands separator. Read the file with `dec = \",\"`, or remove them."
+  } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
+    "It marks a missing value. List it in `na.strings` when you read the file."
+  } else if (all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2) {
+    "A title row or a second header was read as data. Read the file with `skip`."
+  } else if (looks_numeric(value)) {
+    "The number is formatted for reading. Save it as a plain number."
+  } else {
+    "Only one text column, of ids, can stand beside the numbers. Remove labels, notes and totals."
+  }
+}

@@ -1,0 +1,119 @@
+#' Three truths learnt from a pilot
+#'
+#' The models of Okinaga et al. (2021). All take their coefficients from the pilot's
+#' cross-validated lasso, on standardised genes, and their noise from its cross-validated error.
+#' They differ in the genes' covariance: the pilot's own correlations (`sample`), a graphical lasso
+#' (`random`), and its scale-free reweighting (`scale_free`). The last two are scaled to have the
+#' first one's signal-to-noise ratio. Constant genes are left out.
+#'
+#' These models compare methods and network structures. They are too pessimistic as a forecast,
+#' because the lasso shrinks its coefficients; use [plan_sample_size()] for that.
+#'
+#' @inheritParams fit_penalized
+#' @inheritParams fit_network
+#' @param object The result of `pilot_models()`.
+#' @param what `"spectrum"`: the leading eigenvalues of each covariance. `"coefficients"`: a
+#'   histogram of the nonzero ones. `"eigenvector"`: the coefficients against the leading
+#'   eigenvector of `random`.
+#' @param ... Must be empty.
+#' @return A list of three [regression_model()]s, named `sample`, `random` and `scale_free`.
+#'   `tidy()` gives the data behind each plot of `autoplot()`.
+#' @references Okinaga, Kyogoku, Kondo, Nagano and Hirose (2021). Relationship between gene
+#'   regulation network structure and prediction accuracy in high dimensional regression.
+#'   *Scientific Reports*.
+#' @examples
+#' pilot <- example_pilot()
+#' models <- pilot_models(pilot$x, pilot$y, seed = 1)
+#' models
+#' autoplot(models)
+#' @export
+pilot_models <- function(x, y, rho = NULL, reweight = 5, folds = 10, assay = NULL, seed = NULL,
+                         threads = NULL) {
+  reweight <- check_count(reweight, lower = 0, upper = 1000)
+  pilot <- read_pilot(x, y, assay, threads)
+  check_network_memory(nrow(pilot$x), ncol(pilot$x))
+  lasso <- fit_linear(pilot, penalized_settings(), read_folds(folds, pilot, seed), threads)
+  beta <- lasso$coefficients[-1]
+  if (all(beta == 0)) {
+    refuse(c(
+      "The lasso finds no gene that predicts {.arg y}, so there is no signal to simulate.",
+      i = "Use a larger pilot, or state the truth yourself with {.fn regression_model}."
+    ))
+  }
+  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads)
+  sample <- sample_covariance(pilot$x, pilot$genes, threads)
+  signal <- signal_variance(sample, beta, threads)
+  matched <- lapply(networks, function(network) {
+    covariance <- cov_network(network)
+    covariance$scale <- covariance$scale * sqrt(signal / signal_variance(covariance, beta, threads))
+    covariance
+  })
+  two_class <- !is.null(pilot$classes)
+  models <- lapply(
+    list(sample = sample, random = matched$lasso, scale_free = matched$scale_free),
+    regression_model,
+    beta = unname(beta), sigma = if (!two_class) sqrt(lasso$chosen$cv_error),
+    intercept = lasso$coefficients[[1]], trait = if (two_class) "two_class" else "continuous"
+  )
+  structure(models, networks = vctrs::vec_rbind(!!!lapply(unname(networks), glance)), class = c("omicsplan_pilot_models", "list"))
+}
+
+#' @rdname pilot_models
+#' @export
+tidy.omicsplan_pilot_models <- function(x, what = "spectrum", ...) {
+  check_no_dots(...)
+  beta <- x$random$beta
+  table <- switch(check_choice(what, c("spectrum", "coefficients", "eigenvector")),
+    spectrum = vctrs::vec_rbind(!!!lapply(x, function(model) tidy(model$covariance)), .names_to = "model"),
+    coefficients = new_table(gene = names(beta), beta = beta)[beta != 0, ],
+    eigenvector = {
+      leading <- spectrum(x$random$covariance, 1)$vectors[, 1]
+      new_table(gene = names(beta), beta = beta, eigenvector = leading * sign(leading[which.max(abs(leading))]))
+    }
+  )
+  tibble::new_tibble(table, class = "omicsplan_pilot_table")
+}
+
+#' @export
+print.omicsplan_pilot_models <- function(x, ...) {
+  networks <- attr(x, "networks")
+  say("Three models from a pilot: sample, random and scale_free")
+  print(x$sample)
+  say(
+    "At rho ", figure(networks$rho[1]), ", random has ", commas(networks$edges[1]), " edges (at most ",
+    commas(networks$max_degree[1]), " at one gene) and scale_free has ", commas(networks$edges[2]),
+    " (at most ", commas(networks$max_degree[2]), ")"
+  )
+  if (!all(networks$converged)) say("A network did not converge.")
+  invisible(x)
+}
+
+#' A small synthetic pilot
+#'
+#' Generated data for examples: genes on a scale-free network that also share one common factor, and
+#' a trait that depends on a tenth of them. It describes no real organism.
+#'
+#' @param samples,genes The size of the pilot.
+#' @param seed A whole number.
+#' @return A list with the expression matrix `x` and the trait `y`.
+#' @examples
+#' pilot <- example_pilot()
+#' pilot
+#' @export
+example_pilot <- function(samples = 200, genes = 100, seed = 1) {
+  samples <- check_count(samples)
+  genes <- check_count(genes, lower = 2)
+  beta <- beta_pattern(genes, ceiling(genes / 10), signs = "positive", pattern = "normal", seed = seed)
+  network <- cov_graph(genes, "scale_free", degree = 2, strength = 0.97, seed = seed)
+  drawn <- simulate_data(regression_model(network, beta, sigma = 1, snr = 3), samples, seed = seed)
+  shared <- with_own_generator(seed, outer(stats::rnorm(samples), stats::rnorm(genes, sd = 0.5)))
+  x <- 8 + drawn$x + shared
+  rownames(x) <- paste0("sample", seq_len(samples))
+  structure(list(x = x, y = 20 + drawn$y + drop(shared %*% drawn$beta)), class = "omicsplan_example")
+}
+
+#' @export
+print.omicsplan_example <- function(x, ...) {
+  say("A synthetic pilot: expression `x` of ", nrow(x$x), " samples by ", ncol(x$x), " genes, and a trait `y`")
+  invisible(x)
+}

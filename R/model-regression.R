@@ -1,0 +1,203 @@
+#' A known truth for regression studies
+#'
+#' Genes are Gaussian with mean zero and the given covariance, and the trait is
+#' `intercept + x %*% beta` plus Gaussian noise. For two classes that sum is the log odds instead.
+#'
+#' @details
+#' The signal-to-noise ratio is the variance of `x %*% beta` over `sigma^2`. Given only `snr`,
+#' `sigma` is set to reach it. Given both, `beta` is scaled. For two classes the noise is the
+#' logistic distribution's, of variance `pi^2 / 3`, so `snr` scales `beta`.
+#'
+#' With `s` the signal divided by its standard deviation, the departures are:
+#' * `unequal_variance = h`: the noise variance is `sigma^2 (1 + h s^2) / (1 + h)`, of the same mean.
+#' * `nonlinearity = k`: a term in `s^2 - 1` is added, with `k` times the signal's variance.
+#' * `measurement_error = e`: each gene is seen with added noise of `e` times its variance.
+#' * `test_shift = d`: in the test rows, every gene's mean is `d` standard deviations higher.
+#'
+#' With `substitutes`, true genes and the genes that may stand in for them form groups. A group
+#' earns one hit in `recovery` for each of its genes among the top ones, up to its number of true
+#' genes.
+#'
+#' @param covariance One of the [covariances], or from [cov_graph()].
+#' @param beta A coefficient for each gene, as from [beta_pattern()]. A named vector is matched to
+#'   the covariance's genes, and the others get 0.
+#' @param sigma The standard deviation of the noise; 1 if neither it nor `snr` is given.
+#' @param snr The signal-to-noise ratio.
+#' @param intercept The mean of the trait, or the log odds at the genes' means.
+#' @param trait `"continuous"` or `"two_class"`.
+#' @param unequal_variance,nonlinearity,measurement_error,test_shift Departures from the baseline;
+#'   see Details.
+#' @param substitutes Which genes count in place of a true one: `NULL` for none, `"block"` for those
+#'   of its block in [cov_blocks()], or an absolute correlation that they must exceed.
+#' @return A model for [simulate_data()] and [run_study()]. It is a list that holds these arguments,
+#'   with `signal_variance`.
+#' @examples
+#' model <- regression_model(cov_ar1(200, 0.6), beta_pattern(200, 10), snr = 2)
+#' model
+#' check_design(model, seed = 1)
+#' @export
+regression_model <- function(covariance, beta, sigma = NULL, snr = NULL, intercept = 0,
+                             trait = "continuous", unequal_variance = 0, nonlinearity = 0,
+                             measurement_error = 0, test_shift = 0, substitutes = NULL) {
+  if (is.matrix(covariance) || methods::is(covariance, "Matrix")) covariance <- cov_matrix(covariance)
+  check_class(covariance, "omicsplan_covariance", "one of the cov_*() functions")
+  two_class <- check_choice(trait, c("continuous", "two_class")) == "two_class"
+  if (two_class && (!is.null(sigma) || !identical(unequal_variance, 0))) {
+    refuse("A two-class trait has no noise to set with {.arg sigma} or {.arg unequal_variance}.")
+  }
+  beta <- read_beta(beta, covariance$genes)
+  model <- c(
+    list(covariance = covariance, intercept = check_number(intercept, -1e100, 1e100), two_class = two_class),
+    reach_snr(beta, signal_variance(covariance, beta), if (two_class) pi / sqrt(3) else sigma, snr),
+    list(
+      unequal_variance = check_number(unequal_variance, 0, 1e6),
+      nonlinearity = check_number(nonlinearity, 0, 1e6),
+      measurement_error = check_number(measurement_error, 0, 1e6),
+      test_shift = check_number(test_shift, -1e6, 1e6),
+      groups = substitute_groups(covariance, beta, substitutes)
+    )
+  )
+  structure(model, class = c("omicsplan_regression_model", "omicsplan_model"))
+}
+
+read_beta <- function(beta, genes) {
+  if (length(dim(beta)) == 2) beta <- as_single_column(beta, "beta")
+  values <- check_numbers(beta, -1e15, 1e15)
+  positions <- match(names(beta), genes)
+  unnamed_genes <- identical(genes, numbered_genes(length(genes)))
+  if (is.null(names(beta)) || (unnamed_genes && all(is.na(positions)))) {
+    if (length(beta) != length(genes)) {
+      refuse("{.arg beta} has {length(beta)} value{?s}, but the covariance has {length(genes)} genes.")
+    }
+    return(stats::setNames(values, genes))
+  }
+  wrong <- is.na(positions) | duplicated(positions)
+  if (any(wrong)) {
+    refuse("{.arg beta} repeats names, or has some that the covariance lacks: {some(names(beta)[wrong])}.")
+  }
+  stats::setNames(replace(numeric(length(genes)), positions, values), genes)
+}
+
+reach_snr <- function(beta, variance, sigma, snr) {
+  if (!is.null(sigma)) sigma <- check_number(sigma, 0, 1e100)
+  if (is.null(snr)) return(list(beta = beta, sigma = sigma %||% 1, signal_variance = variance))
+  snr <- check_number(snr, 0, open = if (is.null(sigma)) "lower")
+  if (variance == 0 && snr > 0) refuse("{.arg beta} gives no signal, so {.arg snr} cannot be {snr}.")
+  if (is.null(sigma)) return(list(beta = beta, sigma = sqrt(variance / snr), signal_variance = variance))
+  wanted <- snr * sigma^2
+  list(beta = beta * sqrt(wanted / max(variance, 1e-300)), sigma = sigma, signal_variance = wanted)
+}
+
+# A group for each gene: one that no true gene shares, unless it is true or a substitute.
+substitute_groups <- function(covariance, beta, substitutes) {
+  if (is.null(substitutes)) return(NULL)
+  if (is.character(substitutes)) {
+    check_choice(substitutes, "block")
+    return(covariance$blocks %||% refuse("{.code substitutes = \"block\"} needs {.fn cov_blocks}."))
+  }
+  threshold <- check_number(substitutes, 0, 1)
+  true <- which(beta != 0)
+  picker <- matrix(0, length(beta), length(true))
+  picker[cbind(true, seq_along(true))] <- 1
+  sd <- sqrt(cpp_variances(covariance, new_job()))
+  covariances <- cpp_covariance_times(covariance, picker, new_job())
+  groups <- seq_along(beta)
+  for (k in seq_along(true)) {
+    close <- abs(covariances[, k]) > (threshold + 1e-5) * sd * sd[true[k]]
+    groups[groups %in% groups[close]] <- groups[true[k]]
+  }
+  groups
+}
+
+#' Patterns of true coefficients
+#'
+#' @param genes The number of genes.
+#' @param nonzero How many have an effect.
+#' @param size The size of each effect; for unequal patterns, their root mean square.
+#' @param pattern `"equal"`; `"decaying"`, in proportion to 1, 1/2, 1/3 and so on; or `"normal"`,
+#'   drawn from a normal distribution.
+#' @param placement `"spread"` evenly over the genes, on the `"first"` ones, or at `"random"`.
+#' @param signs `"alternating"`, `"positive"` or `"random"`.
+#' @inheritParams fit_penalized
+#' @return A vector for the `beta` of [regression_model()].
+#' @examples
+#' beta_pattern(12, 3, size = 0.5)
+#' beta_pattern(12, 4, pattern = "decaying", placement = "first", signs = "positive")
+#' @export
+beta_pattern <- function(genes, nonzero, size = 1, pattern = "equal", placement = "spread",
+                         signs = "alternating", seed = NULL) {
+  genes <- check_count(genes, upper = 1e7)
+  nonzero <- check_count(nonzero, lower = 0, upper = genes)
+  pattern <- check_choice(pattern, c("equal", "decaying", "normal"))
+  placement <- check_choice(placement, c("spread", "first", "random"))
+  signs <- check_choice(signs, c("alternating", "positive", "random"))
+  size <- check_number(size)
+  rank <- seq_len(nonzero)
+  random <- pattern == "normal" || "random" %in% c(placement, signs)
+  with_own_generator(if (random) resolve_seed(seed) else 0, {
+    sizes <- switch(pattern, equal = rep(1, nonzero), decaying = 1 / rank, normal = abs(stats::rnorm(nonzero)))
+    where <- switch(placement,
+      spread = floor((rank - 1) * genes / nonzero) + 1, first = rank, random = sample.int(genes, nonzero)
+    )
+    sign <- switch(signs, alternating = (-1)^(rank - 1), positive = 1, random = sample(c(-1, 1), nonzero, TRUE))
+    replace(numeric(genes), where, size * sign * sizes / sqrt(mean(sizes^2)))
+  })
+}
+
+#' Resample a real data set
+#'
+#' A model whose studies draw their training rows from real samples, without replacement, and test
+#' on the rest. It shows which method wins on your own data, at sizes below the one that you have.
+#' Replicates share samples, so their Monte Carlo errors describe this data set only.
+#'
+#' @inheritParams fit_penalized
+#' @return A model for [run_study()].
+#' @examples
+#' pilot <- example_pilot()
+#' study <- run_study(resampling_model(pilot$x, pilot$y), n = c(40, 80), replicates = 10, seed = 1)
+#' summary(study)
+#' @export
+resampling_model <- function(x, y, assay = NULL, threads = NULL) {
+  new_resampling_model(read_pilot(x, y, assay, threads))
+}
+
+new_resampling_model <- function(pilot) {
+  structure(
+    list(x = pilot$x, y = pilot$y, genes = pilot$genes, two_class = !is.null(pilot$classes)),
+    class = c("omicsplan_regression_model", "omicsplan_model")
+  )
+}
+
+# A pilot's genes standardised, without the constant ones, which would be simulated as noise.
+read_pilot <- function(x, y, assay, threads) {
+  data <- read_regression(x, y, assay)
+  scaled <- standardize(data$x, threads)
+  varies <- scaled$sd > 0
+  report_constant(data$genes, !varies)
+  data$x <- if (all(varies)) scaled$values else scaled$values[, varies, drop = FALSE]
+  data$genes <- data$genes[varies]
+  data
+}
+
+model_genes <- function(model) {
+  model$genes %||% model$covariance$genes
+}
+
+#' @export
+print.omicsplan_regression_model <- function(x, ...) {
+  trait <- if (x$two_class) "a two-class trait" else "a continuous trait"
+  if (is.null(x$covariance)) {
+    say("Resampling of ", commas(nrow(x$x)), " real samples of ", commas(ncol(x$x)), " genes, with ", trait)
+    return(invisible(x))
+  }
+  say("Regression model of ", trait, " on ", commas(length(x$beta)), " genes: ", x$covariance$label)
+  say(
+    commas(sum(x$beta != 0)), " nonzero effects, signal variance ", figure(x$signal_variance),
+    if (!x$two_class) paste(", sigma", figure(x$sigma)),
+    ", signal-to-noise ratio ", figure(x$signal_variance / x$sigma^2)
+  )
+  departures <- unlist(x[c("unequal_variance", "nonlinearity", "measurement_error", "test_shift")])
+  departures <- departures[departures != 0]
+  if (length(departures) > 0) say("Departures: ", paste(names(departures), departures, collapse = ", "))
+  invisible(x)
+}

@@ -1,0 +1,133 @@
+#' Draw one data set
+#'
+#' With the `seed` from a row of a study, and that study's `test_rows` and `folds`, this gives
+#' exactly the data that the row's methods saw.
+#'
+#' @param model From [regression_model()], [resampling_model()] or [screen_model()].
+#' @param n The number of samples or cells.
+#' @param test_rows The number of further samples to draw as test data (regressions only).
+#' @param folds The number of cross-validation folds (regressions only).
+#' @inheritParams fit_penalized
+#' @return For a regression, a list with `x`, `y`, `folds`, `test_x`, `test_y`, and the truth:
+#'   `beta`, `intercept` and `sigma`. A two-class `y` is logical. For a screen, a list with `y`,
+#'   `guides`, and the truth: `factors`, `loadings` and `effects` (genes by guides).
+#' @examples
+#' model <- regression_model(cov_blocks(100, 10), beta_pattern(100, 5), snr = 3)
+#' data <- simulate_data(model, 50, seed = 1)
+#' data
+#' @export
+simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, threads = NULL) {
+  check_class(model, "omicsplan_model", "regression_model(), resampling_model() or screen_model()")
+  n <- check_count(n)
+  job <- new_job(threads, "Simulating")
+  drawn <- if (is_screen(model)) {
+    draw_screen(model, n, resolve_seed(seed), job)
+  } else {
+    sizes <- list(n = n, test_rows = check_count(test_rows, lower = 0), folds = check_count(folds, lower = 2))
+    check_sample_size(model, n, spare = 0)
+    check_memory(
+      20 * (as.double(n) + test_rows) * length(model_genes(model)),
+      paste("A data set of", commas(n), "samples"), "Draw fewer samples."
+    )
+    c(draw_sample(model, cpp_population(model, job), sizes, resolve_seed(seed), job), model[intersect(c("beta", "intercept", "sigma"), names(model))])
+  }
+  structure(drawn, class = "omicsplan_data")
+}
+
+is_screen <- function(model) inherits(model, "omicsplan_screen_model")
+
+check_sample_size <- function(model, n, spare) {
+  if (is.matrix(model[["x"]]) && max(n) + spare > nrow(model$x)) {
+    refuse("With {nrow(model$x)} real samples to draw from, {.arg n} can be at most {nrow(model$x) - spare}.")
+  }
+}
+
+draw_sample <- function(model, population, sizes, seed, job) {
+  drawn <- cpp_draw_sample(population, sizes, seed, job)
+  drawn$folds <- cpp_draw_folds(drawn$y, model$two_class, sizes$folds, seed)
+  if (model$two_class) drawn[c("y", "test_y")] <- lapply(drawn[c("y", "test_y")], as.logical)
+  colnames(drawn$x) <- model_genes(model)
+  if (sizes$test_rows > 0) colnames(drawn$test_x) <- model_genes(model) else drawn[c("test_x", "test_y")] <- NULL
+  drawn
+}
+
+#' @export
+print.omicsplan_data <- function(x, ...) {
+  size <- dim(x[["x"]] %||% x$y)
+  say("Simulated data: ", commas(size[1]), " samples of ", commas(size[2]), " genes, in ", toString(names(x)))
+  invisible(x)
+}
+
+#' Check a design before running it
+#'
+#' Draws a large sample from a regression model, and sets what the model states beside what the data
+#' show: the number of effects, the variance of the signal and of the error, and the independence of
+#' training and test rows. Departures from the baseline are allowed for.
+#'
+#' @param model From [regression_model()].
+#' @param n The number of training rows, and of test rows, to draw.
+#' @inheritParams fit_penalized
+#' @return A tibble with `check`, `stated`, `observed`, `tolerance` (four standard errors) and
+#'   `passed`.
+#' @examples
+#' # With correlated genes the signal variance is not sum(beta^2), which is 1 here.
+#' beta <- beta_pattern(100, 25, size = 0.2, placement = "first", signs = "positive")
+#' check_design(regression_model(cov_ar1(100, 0.5), beta), seed = 1)
+#' @export
+check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
+  if (!inherits(model, "omicsplan_regression_model") || is.null(model$covariance)) {
+    refuse("{.arg model} must come from regression_model().")
+  }
+  n <- check_count(n, lower = 30)
+  data <- simulate_data(model, n, test_rows = n, seed = seed, threads = threads)
+  signal <- drop(data$x %*% model$beta)
+  blur <- model$measurement_error * sum(model$beta^2 * cpp_variances(model$covariance, new_job(threads)))
+  mean_check <- function(check, stated, values) {
+    new_table(check = check, stated = stated, observed = mean(values), tolerance = 4 * stats::sd(values) / sqrt(n))
+  }
+  checks <- vctrs::vec_rbind(
+    new_table(check = "nonzero effects", stated = sum(model$beta != 0), observed = sum(data$beta != 0), tolerance = 0),
+    mean_check("signal variance", model$signal_variance + blur, signal^2),
+    if (!model$two_class) {
+      stated <- model$sigma^2 + model$nonlinearity * model$signal_variance + blur
+      mean_check("error variance", stated, (data$y - model$intercept - signal)^2)
+    },
+    mean_check("training and test covariance", 0, rowMeans(data$x * data$test_x))
+  )
+  checks$passed <- abs(checks$observed - checks$stated) <= checks$tolerance + 1e-6 * checks$stated
+  checks
+}
+
+#' Models for a factorial design
+#'
+#' Calls `build` at every combination of the factors. [run_study()] returns the factors as columns.
+#'
+#' @param build A function whose arguments are the factors, and which returns a model.
+#' @param ... The factors: named vectors of their levels.
+#' @return A named list of models.
+#' @examples
+#' models <- factorial_models(
+#'   function(nonzero, correlation) {
+#'     regression_model(cov_ar1(100, correlation), beta_pattern(100, nonzero), snr = 2)
+#'   },
+#'   nonzero = c(5, 50), correlation = c(0, 0.7)
+#' )
+#' names(models)
+#' summary(run_study(models, n = 60, replicates = 5, seed = 1))
+#' @export
+factorial_models <- function(build, ...) {
+  levels <- rlang::list2(...)
+  if (!is.function(build)) refuse("{.arg build} must be a function that returns a model.")
+  if (!rlang::is_named(levels) || !all(vapply(levels, rlang::is_atomic, TRUE)) || any(lengths(levels) == 0)) {
+    refuse("Give each factor as a named vector of its levels, such as {.code snr = c(1, 4)}.")
+  }
+  grid <- rev(expand.grid(lapply(rev(levels), unique), stringsAsFactors = FALSE, KEEP.OUT.ATTRS = FALSE))
+  models <- lapply(seq_len(nrow(grid)), function(row) {
+    design <- lapply(grid, `[[`, row)
+    model <- do.call(build, design)
+    check_class(model, "omicsplan_model", "a model function", arg = "build()")
+    model$design <- design
+    model
+  })
+  stats::setNames(models, do.call(paste, c(unname(Map(paste, names(grid), grid)), sep = ", ")))
+}

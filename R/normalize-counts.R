@@ -1,0 +1,166 @@
+#' Turn counts into residuals
+#'
+#' Compares each count with its cell's library size times its gene's share of all counts (Townes et
+#' al. 2019), keeps chosen genes, and regresses out covariates. Library sizes come from all genes.
+#' Cells with no counts are left out, with a message.
+#'
+#' The residuals are not stored. The result refers to the sparse counts, and [fit_gsfa()] and
+#' [test_genes()] compute what they need a block of cells at a time.
+#'
+#' @param counts Counts of cells by genes, in any of the forms in [omicsplan_inputs].
+#' @param covariates A vector or a table with a row for each cell, such as batch and depth, or names
+#'   of columns of `counts`. Text and factors are treated as categories.
+#' @param genes How many genes of highest deviance to keep, or their names, or a logical vector.
+#'   By default, all.
+#' @param type `"deviance"` or `"pearson"` residuals of the binomial model.
+#' @param x The result of `normalize_counts()`.
+#' @param ... Not used.
+#' @inheritParams fit_penalized
+#' @return Residuals, for which `as.matrix()`, `dim()` and `dimnames()` work.
+#' @references Townes, Hicks, Aryee and Irizarry (2019). Feature selection and dimension reduction
+#'   for single-cell RNA-Seq based on a multinomial model. *Genome Biology*.
+#' @examples
+#' screen <- simulate_data(screen_model(genes = 200, counts = TRUE), 500, seed = 1)
+#' batch <- rep(c("a", "b"), 250)
+#' residuals <- normalize_counts(screen$y, covariates = batch, genes = 100)
+#' residuals
+#' as.matrix(residuals)[1:3, 1:4]
+#' @export
+normalize_counts <- function(counts, covariates = NULL, genes = NULL, type = "deviance", assay = NULL,
+                             threads = NULL) {
+  type <- check_choice(type, c("deviance", "pearson"))
+  table <- read_table(counts, "counts", assay, column_names(covariates))
+  covariates <- look_up(covariates, table, "covariates")
+  if (is.data.frame(covariates)) covariates <- name_rows(covariates)
+  table <- orient(table, "counts", covariates)
+  check_finite(table, "counts")
+  position <- cpp_first_non_count(stored_numbers(table$values))
+  if (position > 0) {
+    refuse(c(
+      "{.arg counts} has the value {stored_numbers(table$values)[position]} at {locate(table, position)}, which is not a count.",
+      i = "Give raw counts. Expression that is already normalised can go to {.fn fit_gsfa} as it is."
+    ))
+  }
+  if (gene_count(table) < 2) refuse("Library sizes need at least two genes.")
+  new_residuals(table, if (!is.null(covariates)) align(covariates, table, "covariates"), genes, type, threads)
+}
+
+# What the core reads in place of a dense matrix; see core/gsfa/expression.h.
+sparse_source <- function(matrix, genes_in_rows) {
+  size <- if (genes_in_rows) rev(dim(matrix)) else dim(matrix)
+  list(
+    matrix = matrix, genes_in_rows = genes_in_rows, cells = seq_len(size[1]), genes = seq_len(size[2]),
+    type = "none", sizes = double(), shares = double(), basis = matrix(0, size[1], 0),
+    coefficients = matrix(0, 0, size[2])
+  )
+}
+
+keep_cells <- function(source, kept) {
+  source$cells <- source$cells[kept]
+  source$basis <- source$basis[kept, , drop = FALSE]
+  if (source$type != "none") source$sizes <- source$sizes[kept]
+  source
+}
+
+keep_genes <- function(source, kept) {
+  source$genes <- source$genes[kept]
+  source$shares <- source$shares[kept]
+  source$coefficients <- source$coefficients[, kept, drop = FALSE]
+  source
+}
+
+new_residuals <- function(table, covariates, genes, type, threads) {
+  counts <- as_sparse(table$values)
+  totals <- list(Matrix::rowSums(counts), Matrix::colSums(counts))
+  source <- sparse_source(counts, table$flipped)
+  source$type <- "deviance"
+  source$sizes <- unname(totals[[sample_side(table)]])
+  source$shares <- unname(totals[[3 - sample_side(table)]] / sum(source$sizes))
+  counted <- source$sizes > 0
+  if (!any(counted)) refuse("Every count is zero.")
+  if (!all(counted)) inform("Left out {sum(!counted)} cell{?s} with no counts.")
+  source <- keep_cells(source, counted)
+
+  job <- new_job(threads, "Normalising")
+  names <- gene_names(table)
+  source <- keep_genes(source, choose_genes(genes, names, source, job))
+  source$type <- type
+  if (!is.null(covariates)) {
+    basis <- covariate_basis(take_rows(covariates, counted))
+    source$coefficients <- utils::head(cpp_basis_products(source, basis, job), -1)
+    source$basis <- basis
+  }
+  kept <- table$kept[[sample_side(table)]] %||% rep(TRUE, length(counted))
+  # The result is a table as read_table() gives, whose `values` have only a shape and names.
+  shape <- Matrix::sparseMatrix(
+    integer(), integer(), x = double(), dims = c(sum(counted), length(source$genes)),
+    dimnames = list(sample_names(table)[counted], names[source$genes])
+  )
+  structure(
+    list(
+      source = source, values = shape, flipped = FALSE, settled = TRUE, kept = list(replace(kept, kept, counted)),
+      metadata = if (!is.null(table$metadata)) table$metadata[counted, , drop = FALSE]
+    ),
+    class = "omicsplan_residuals"
+  )
+}
+
+choose_genes <- function(genes, names, source, job) {
+  if (is.null(genes)) return(seq_along(names))
+  if (rlang::is_logical(genes, length(names)) && isTRUE(any(genes)) && !anyNA(genes)) return(which(genes))
+  if (is_text(genes) && length(genes) > 0) {
+    missing <- setdiff(as.character(genes), names)
+    if (length(missing) > 0) refuse("{.arg counts} lacks {length(missing)} of {.arg genes}: {some(missing)}.")
+    return(which(names %in% genes))
+  }
+  if (!is.numeric(genes) || length(genes) != 1) {
+    refuse("{.arg genes} must be how many to keep, their names, or TRUE or FALSE for each of the {length(names)} genes.")
+  }
+  if (check_count(genes) >= length(names)) return(seq_along(names))
+  deviance <- cpp_basis_products(source, source$basis, job)
+  sort(order(-deviance)[seq_len(genes)])
+}
+
+# An orthonormal basis for the covariates and a constant.
+covariate_basis <- function(covariates) {
+  frame <- if (methods::is(covariates, "Matrix")) as.data.frame(as.matrix(covariates)) else as.data.frame(covariates)
+  columns <- Map(function(column, name) {
+    missing <- which(if (is_text(column)) is_blank(column) else !is.finite(column))
+    if (length(missing) > 0) refuse("Covariate {.val {name}} is missing or infinite in cell {missing[1]}.")
+    if (!is_text(column)) return(scale(as.matrix(unclass(column)) * 1, scale = FALSE))
+    labels <- as_labels(column)
+    if (nlevels(labels) > max(20, length(labels) / 2) && mean(looks_numeric(levels(labels))) > 0.5) {
+      return(scale(parse_numbers(column, name, "covariates"), scale = FALSE))
+    }
+    check_memory(32 * length(labels) * as.double(nlevels(labels)), paste("Covariate", some(name)), "Give it fewer categories.")
+    outer(as.integer(labels), seq_len(nlevels(labels))[-1], "==")
+  }, frame, names(frame))
+  decomposition <- qr(do.call(cbind, c(list(rep(1, nrow(frame))), unname(columns))))
+  if (decomposition$rank >= nrow(frame)) refuse("The covariates explain every cell exactly, so nothing would be left.")
+  qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE]
+}
+
+#' @rdname normalize_counts
+#' @export
+as.matrix.omicsplan_residuals <- function(x, ...) {
+  check_memory(8 * prod(dim(x)), "A dense matrix of the residuals", "fit_gsfa() and test_genes() take the residuals as they are.")
+  dense <- cpp_dense_expression(x$source, new_job())
+  dimnames(dense) <- dimnames(x)
+  dense
+}
+
+#' @export
+dim.omicsplan_residuals <- function(x) dim(x$values)
+
+#' @export
+dimnames.omicsplan_residuals <- function(x) dimnames(x$values)
+
+#' @export
+print.omicsplan_residuals <- function(x, ...) {
+  terms <- ncol(x$source$basis)
+  say(
+    if (x$source$type == "deviance") "Deviance" else "Pearson", " residuals of ", commas(nrow(x)), " cells and ",
+    commas(ncol(x)), " genes", if (terms > 0) paste0(", with ", terms - 1, " covariate term(s) removed")
+  )
+  invisible(x)
+}

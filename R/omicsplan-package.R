@@ -1,0 +1,47 @@
+#' @section Options:
+#' * `omicsplan.threads`: the default number of threads. Without it, all the cores that
+#'   [parallelly::availableCores()] reports.
+#' * `omicsplan.progress`: whether long work shows a progress bar. Without it, only in an
+#'   interactive session, and never while knitting.
+#' * `omicsplan.memory`: the most memory, in gigabytes, that one call may plan to use. Without it,
+#'   the machine's memory.
+#' * `omicsplan.kernels`: `"baseline"`, `"avx2"` or `"avx512"`, to use narrower vector instructions
+#'   than the processor has. Results are identical on any number of threads, but differ by rounding
+#'   between instruction sets, so set this on a mixed cluster if they must match exactly.
+#'
+#' @section Limits:
+#' Each call estimates its memory first, and refuses a job that would not fit. Expression values
+#' must be finite and at most `1e100` in size. A sparse matrix can hold up to 2^31 - 1 nonzero
+#' values, which is the Matrix package's limit.
+#' @keywords internal
+#' @useDynLib omicsplan, .registration = TRUE
+#' @importFrom Rcpp sourceCpp
+#' @importFrom RcppParallel RcppParallelLibs
+#' @importFrom rlang .data %||% :=
+#' @importFrom stats coef predict
+"_PACKAGE"
+
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+#' @importFrom ggplot2 autoplot
+#' @export
+ggplot2::autoplot
+
+# What the package remembers between calls.
+the <- new.env(parent = emptyenv())
+
+# A tibble from equally long columns, without the cost of tibble()'s evaluation rules.
+new_table <- function(...) {
+  columns <- Filter(Negate(is.null), rlang::list2(...))
+  tibble::new_tibble(do.call(vctrs::vec_recycle_common, lapply(columns, unname)))
+}

@@ -1,0 +1,83 @@
+#' @rdname gsfa_fit
+#' @export
+autoplot.omicsplan_gsfa <- function(object, what = NULL, count = 20, ...) {
+  check_no_dots(...)
+  choices <- c(if (nrow(object$contrasts) > 0) c("guides", "effects"), "loadings", "traces")
+  count <- check_count(count)
+  switch(check_choice(what %||% choices, choices),
+    guides = plot_guide_effects(object),
+    effects = plot_gene_effects(object, count),
+    loadings = plot_loadings(object, count),
+    traces = plot_traces(object)
+  )
+}
+
+# `marked` rows get a dot. The first level of `y` is drawn at the top.
+plot_tiles <- function(table, x, y, fill, label, marked = FALSE, caption = NULL) {
+  table[[x]] <- in_order(table[[x]])
+  table[[y]] <- factor(table[[y]], rev(unique(table[[y]])))
+  base_plot(table, ggplot2::aes(.data[[x]], .data[[y]])) +
+    ggplot2::geom_tile(ggplot2::aes(fill = .data[[fill]]), colour = "grey90") +
+    ggplot2::geom_point(data = table[which(marked), ], size = 1) +
+    signed_fill(table[[fill]], label) +
+    ggplot2::labs(x = NULL, y = NULL, caption = caption) +
+    slanted_labels() +
+    if ("group" %in% names(table)) ggplot2::facet_wrap("group")
+}
+
+plot_guide_effects <- function(fit) {
+  table <- tidy(fit, "guides")
+  plot_tiles(
+    table, "factor", "guide", "effect", "Effect on\nthe factor",
+    marked = if (fit$guided) table$pip > 0.95 else table$p_value < 0.05,
+    caption = if (fit$guided) "Dot: posterior inclusion above 0.95." else "Dot: p-value below 0.05."
+  )
+}
+
+# The rows of `table` for the genes that come first in `ranking`, in that order.
+top_genes <- function(table, genes, ranking, count) {
+  place <- match(table$gene, genes[utils::head(ranking, count)])
+  table[order(place, na.last = NA), ]
+}
+
+row_maxima <- function(values) {
+  values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
+}
+
+plot_gene_effects <- function(fit, count) {
+  calls <- rowSums(fit$lfsr < 0.05, na.rm = TRUE)
+  ranking <- order(calls == 0, -row_maxima(abs(fit$effect)) / fit$gene_sd)
+  table <- top_genes(tidy(fit), rownames(fit$effect), ranking, count)
+  plot_tiles(table, "guide", "gene", "effect", "Total\neffect", table$lfsr < 0.05, if (fit$guided) "Dot: LFSR below 0.05.")
+}
+
+# Each factor in turn gives its strongest remaining gene, so that a weak factor is seen too.
+plot_loadings <- function(fit, count) {
+  sizes <- abs(fit$loadings) / pmax(fit$gene_sd, 1e-300)
+  chosen <- utils::head(unique(as.vector(t(apply(-sizes, 2, order)))), count)
+  ranking <- chosen[order(max.col(sizes[chosen, , drop = FALSE], "first"))]
+  plot_tiles(top_genes(tidy(fit, "loadings"), rownames(sizes), ranking, count), "factor", "gene", "loading", "Loading")
+}
+
+plot_traces <- function(fit) {
+  table <- tidy(fit, "traces")
+  table <- table[table$quantity %in% utils::head(unique(table$quantity), 6), ]
+  table$chain <- factor(table$chain)
+  table$quantity <- in_order(table$quantity)
+  base_plot(table, ggplot2::aes(.data$iteration, .data$value, colour = .data$chain), nlevels(table$chain)) +
+    ggplot2::geom_line(alpha = 0.7, linewidth = 0.3) +
+    ggplot2::facet_wrap("quantity", scales = "free_y") +
+    ggplot2::labs(x = "Iteration", y = NULL, colour = "Chain", caption = "Chains may number their factors differently.")
+}
+
+#' @rdname choose_factors
+#' @export
+autoplot.omicsplan_scree <- function(object, ...) {
+  check_no_dots(...)
+  object$verdict <- factor(object$keep, c(TRUE, FALSE), c("above noise", "within noise"))
+  base_plot(object, ggplot2::aes(.data$factor, .data$eigenvalue, colour = .data$verdict, shape = .data$verdict), 2) +
+    ggplot2::geom_point() +
+    reference_line(yintercept = object$noise[1]) +
+    ggplot2::scale_y_log10() +
+    ggplot2::labs(x = "Factor", y = "Eigenvalue (log scale)", colour = NULL, shape = NULL)
+}

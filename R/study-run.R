@@ -1,0 +1,233 @@
+#' Run a simulation study
+#'
+#' For each model, size and replicate, draws a data set, fits every method to it, and scores the
+#' fits. Methods in one replicate see the same data and folds.
+#'
+#' Each replicate has its own random stream, named by `seed`, the model's name, `n` and its number.
+#' So a row does not depend on the threads, the workers, or what else is in the study.
+#'
+#' @section Metrics:
+#' * Continuous traits: `mse`, `rmse` and `r2` (one minus the share of the test rows' variation that
+#'   is left).
+#' * Two classes: `auc`, `brier` and `calibration_slope`.
+#' * Either: `selected`, the number of nonzero coefficients, and `recovery`. With `K` true genes,
+#'   that is the share of them among the `K` largest standardised coefficients. Ties count their
+#'   expected share.
+#' * Screens: `calls`, `power` and `fdp` (the false discovery proportion) at an LFSR or FDR below
+#'   0.05; `sensitivity` at a false positive rate of 10%; `effect_estimate`, the first guide's
+#'   absolute slope on the estimated factor nearest the first true one; and `factor_error`, the
+#'   Frobenius norm of the error in `Z Z'` over the number of cells.
+#'
+#' @section Your own methods and metrics:
+#' A regression method is a `function(x, y)`, with an argument `folds` if it wants them. It returns
+#' a function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
+#' intercept first; or a list with `predict` and `coefficients`. For two classes `y` is logical and
+#' predictions are probabilities. A metric is a `function(observed, predicted)` that returns one
+#' number, and may also ask for `coefficients` or `model`.
+#'
+#' A screen method is a `function(y, guides)` that returns a [fit_gsfa()] fit, or a data frame with
+#' `guide`, `gene`, and `lfsr` or `fdr`. A metric is a `function(affected, significance)` of two
+#' matrices of genes by guides, and may also ask for `fit` or `data`.
+#'
+#' Your functions can use R's random numbers. If one throws, its row's `error` says why.
+#'
+#' @section Long runs:
+#' With `checkpoint`, finished rows are saved about every second. Calling again resumes, with the
+#' folder's seed if you give none, and more `replicates` computes only the new ones. A folder whose
+#' models, sizes, methods, metrics or seed differ is refused. After an interrupt,
+#' [recover_study()] gives the finished rows, with or without a folder.
+#'
+#' The study follows your [future::plan()]. Each worker uses one thread, unless you set `threads`.
+#' If a worker dies, the rows of its chunk get an `error` and are not saved.
+#'
+#' @param models A model, or a named list of them, as from [pilot_models()] or [factorial_models()].
+#' @param n The numbers of samples or cells.
+#' @param methods Names of built-in methods, or a list that mixes names, the results of
+#'   [study_method()], and your own named functions. By default the lasso and ridge, or GSFA and
+#'   Welch's test.
+#' @param replicates The number of data sets for each model and size.
+#' @param checkpoint A folder in which to save finished work.
+#' @param metrics A named list of your own metrics, to add to the built-in ones.
+#' @param folds The number of cross-validation folds.
+#' @param test_rows The number of fresh samples on which predictions are scored.
+#' @param only The numbers of the replicates to run, in place of all of them.
+#' @inheritParams fit_penalized
+#' @return A tibble with a row for each fit, and the methods in [study_results]: `model`, any design
+#'   factors, `n`, `replicate`, `method`, a column for each metric, `converged`, `seed` (for
+#'   [simulate_data()]) and `error`, which is `NA` unless the fit failed.
+#' @examples
+#' model <- regression_model(cov_blocks(200, 20), beta_pattern(200, 10), snr = 3)
+#' top_gene <- function(x, y) {
+#'   best <- which.max(abs(cor(x, y)))
+#'   line <- coef(lm(y ~ x[, best]))
+#'   function(newx) line[1] + line[2] * newx[, best]
+#' }
+#' study <- run_study(
+#'   model,
+#'   n = c(50, 100), methods = list("lasso", top_gene = top_gene), replicates = 10,
+#'   metrics = list(mae = function(observed, predicted) mean(abs(observed - predicted))), seed = 1
+#' )
+#' summary(study)
+#' @export
+run_study <- function(models, n, methods = NULL, replicates = 100, checkpoint = NULL, metrics = NULL,
+                      folds = 10, test_rows = 1000, only = NULL, seed = NULL, threads = NULL) {
+  models <- read_models(models)
+  wanted <- if (is.null(only)) seq_len(check_count(replicates, upper = 1e7)) else sort(unique(check_counts(only)))
+  plan <- list(
+    n = unique(check_counts(n, lower = 3)), methods = read_methods(methods, is_screen(models[[1]])),
+    metrics = read_metrics(metrics), folds = check_count(folds, lower = 2),
+    test_rows = check_count(test_rows, lower = 2)
+  )
+  plan$columns <- study_columns(models, plan$metrics)
+  check_study_size(models, plan, resolve_threads(threads))
+  stored <- read_checkpoint(checkpoint)
+  plan$seed <- study_seed(seed, stored)
+
+  layout <- list(models = names(models), n = plan$n, methods = names(plan$methods), metrics = plan$columns)
+  save <- open_checkpoint(checkpoint, stored, models, plan, layout)
+  chunks <- lapply(stored, `[[`, "rows")
+  on.exit(the$last_study <- list(chunks = chunks, layout = layout))
+  cells <- pending_cells(layout, wanted, chunks)
+  report <- progress_reporter("Running the study")
+  work <- sum(vapply(cells, function(cell) as.double(cell$n) * length(cell$replicates), 0))
+  done <- 0
+  finish <- function(rows, keep = TRUE) {
+    if (keep) save(rows)
+    chunks[[length(chunks) + 1]] <<- rows
+    done <<- done + sum(as.double(rows$n)) / length(plan$methods)
+    report(done / work)
+  }
+  withCallingHandlers(
+    (if (uses_workers()) run_on_workers else run_here)(models, cells, plan, threads, finish),
+    interrupt = function(condition) inform("Interrupted. {.run recover_study()} gives the finished rows.")
+  )
+  report_failures(assemble_study(chunks, layout, wanted))
+}
+
+read_models <- function(models) {
+  if (inherits(models, "omicsplan_model")) models <- list(model = models)
+  if (!is.list(models) || length(models) == 0 || !all(vapply(models, inherits, TRUE, "omicsplan_model"))) {
+    refuse("{.arg models} must be a model, or a named list of them. See {.fn regression_model}.")
+  }
+  if (length(unique(vapply(models, is_screen, TRUE))) > 1) {
+    refuse("One study cannot mix screen models with regression models.")
+  }
+  check_labels(models, "models")
+}
+
+read_metrics <- function(metrics) {
+  if (length(metrics) == 0) return(list())
+  if (!is.list(metrics) || !all(vapply(metrics, is.function, TRUE))) {
+    refuse("{.arg metrics} must be a named list of functions.")
+  }
+  check_labels(metrics, "metrics")
+}
+
+key_columns <- c("model", "n", "replicate", "method")
+
+study_columns <- function(models, metrics) {
+  columns <- c(unique(unlist(lapply(models, metric_names))), names(metrics))
+  factors <- unique(unlist(lapply(models, function(model) names(model$design))))
+  all <- c(key_columns, "converged", "seed", "error", "curve", columns, factors)
+  if (anyDuplicated(all) > 0) {
+    refuse("A study already has a column {some(all[duplicated(all)])}. Rename that metric or factor.")
+  }
+  columns
+}
+
+check_study_size <- function(models, plan, threads) {
+  n <- max(plan$n)
+  bytes <- vapply(models, function(model) {
+    check_sample_size(model, n, spare = 2)
+    if (is_screen(model)) return(2 * screen_bytes(model, n))
+    genes <- length(model_genes(model))
+    fits <- vapply(plan$methods, function(method) {
+      if (is.function(method)) 20 * as.double(plan$test_rows) * genes else regression_bytes(n, genes, plan$folds, method)
+    }, 0)
+    12 * as.double(n) * genes + max(fits) + 512 * as.double(plan$test_rows)
+  }, 0)
+  check_memory(
+    threads * max(bytes), paste("A study of", commas(n), "samples on", threads, "thread(s)"),
+    "Use smaller sizes, fewer genes or fewer threads."
+  )
+}
+
+study_seed <- function(seed, stored) {
+  resolve_seed(seed %||% if (length(stored) > 0) stored[[1]]$study$seed)
+}
+
+# For each model and size, the replicates that are still to run.
+pending_cells <- function(layout, wanted, chunks) {
+  finished <- vctrs::vec_rbind(!!!lapply(chunks, `[`, c("model", "n", "replicate")))
+  cells <- Map(function(model, n) {
+    list(model = model, n = n, replicates = setdiff(wanted, finished[["replicate"]][finished[["model"]] == model & finished[["n"]] == n]))
+  }, rep(layout$models, each = length(layout$n)), layout$n)
+  Filter(function(cell) length(cell$replicates) > 0, unname(cells))
+}
+
+# Chunks grow until each takes about a second: long enough to keep the threads busy, and short
+# enough that little is lost to an interrupt.
+run_here <- function(models, cells, plan, threads, finish) {
+  job <- new_job(threads)
+  by_user <- any(vapply(plan$methods, is.function, TRUE))
+  prepared_for <- NULL
+  for (cell in cells) {
+    model <- models[[cell$model]]
+    if (!identical(prepared_for, cell$model)) population <- prepare_model(model, job)
+    prepared_for <- cell$model
+    waiting <- cell$replicates
+    size <- job$threads
+    while (length(waiting) > 0) {
+      cell$replicates <- utils::head(waiting, size)
+      waiting <- utils::tail(waiting, -size)
+      started <- Sys.time()
+      finish(run_chunk(model, population, cell, plan, job))
+      seconds <- max(as.double(Sys.time() - started, units = "secs"), 1e-3)
+      size <- job$threads * max(if (by_user) 1 else 4, min(500, floor(size / seconds / job$threads)))
+    }
+  }
+}
+
+prepare_model <- function(model, job) {
+  if (!is_screen(model)) cpp_population(model, job)
+}
+
+replicate_seeds <- function(cell, plan) {
+  cpp_derive_seeds(plan$seed, enc2utf8(cell$model), cell$n, cell$replicates)
+}
+
+run_chunk <- function(model, population, cell, plan, job) {
+  seeds <- replicate_seeds(cell, plan)
+  outcomes <- if (is_screen(model)) {
+    screen_outcomes(model, cell$n, seeds, plan, job)
+  } else {
+    regression_outcomes(model, population, cell$n, seeds, plan, job)
+  }
+  chunk_rows(model, cell, plan, do.call(c, outcomes))
+}
+
+# `outcomes` go by replicate, then method.
+chunk_rows <- function(model, cell, plan, outcomes) {
+  methods <- length(plan$methods)
+  values <- vapply(outcomes, function(outcome) c(outcome$values, double())[plan$columns], numeric(length(plan$columns)))
+  values[is.nan(values)] <- NA
+  new_table(
+    model = cell$model, !!!model$design, n = cell$n, replicate = rep(cell$replicates, each = methods),
+    method = rep(names(plan$methods), length(cell$replicates)),
+    !!!stats::setNames(lapply(seq_along(plan$columns), function(row) values[row, ]), plan$columns),
+    converged = vapply(outcomes, function(outcome) as.logical(outcome$converged %||% NA)[1], TRUE),
+    seed = rep(replicate_seeds(cell, plan), each = methods),
+    error = vapply(outcomes, function(outcome) paste(outcome$error, collapse = " ")[!is.null(outcome$error)][1], ""),
+    curve = lapply(outcomes, `[[`, "curve")
+  )
+}
+
+report_failures <- function(study) {
+  failed <- which(!is.na(study$error))
+  if (length(failed) > 0) {
+    inform(c("{length(failed)} of {nrow(study)} fits failed; see the {.field error} column.", i = "The first: {study$error[failed[1]]}"))
+  }
+  unconverged <- sum(!study$converged, na.rm = TRUE)
+  if (unconverged > 0) warn_unconverged(paste(unconverged, "of the fits"), "See the `converged` column.")
+  study
+}

@@ -1,0 +1,55 @@
+// What every binding shares: conversions between R and the core, and running a job.
+#pragma once
+
+#include <Rcpp.h>
+
+#include <functional>
+
+#include "core/covariance/covariance.h"
+#include "core/linalg/sparse_view.h"
+#include "core/linalg/standardize.h"
+#include "core/random.h"
+
+namespace omicsplan {
+
+// Runs `work`, which must not touch R, on other threads. Meanwhile R's thread calls job$tick with
+// the progress, and an interrupt or error there cancels the work.
+void run_job(const Rcpp::List& job, const std::function<void()>& work);
+
+// Views stay valid as long as the R object does, and never copy.
+MatrixView<double> view_dense(SEXP matrix);
+SparseView view_sparse(SEXP matrix);
+Columns view_columns(SEXP dense_or_sparse);
+
+VectorD to_vector(SEXP numbers);
+// From R's numbering to the core's.
+Indices to_indices(SEXP positions);
+Seed to_seed(double seed);
+std::unique_ptr<Covariance> to_covariance(const Rcpp::List& covariance, const Rcpp::List& job);
+
+template <class Expression>
+Rcpp::NumericVector from_vector(const Expression& values) {
+  Rcpp::NumericVector out(Rcpp::no_init(values.size()));
+  Eigen::Map<VectorD>(out.begin(), values.size()) = values.template cast<double>();
+  return out;
+}
+
+template <class Expression>
+Rcpp::NumericMatrix from_matrix(const Expression& values) {
+  Rcpp::NumericMatrix out(
+      Rcpp::no_init(static_cast<int>(values.rows()), static_cast<int>(values.cols())));
+  Eigen::Map<MatrixD>(out.begin(), values.rows(), values.cols()) = values.template cast<double>();
+  return out;
+}
+
+Rcpp::IntegerVector from_indices(const Indices& indices);
+
+// One field of each item, as a numeric vector.
+template <class Item, class Field>
+Rcpp::NumericVector pluck(const std::vector<Item>& items, Field Item::*field) {
+  Rcpp::NumericVector out(Rcpp::no_init(length(items)));
+  for (Index i = 0; i < length(items); ++i) out[i] = static_cast<double>(items[i].*field);
+  return out;
+}
+
+}  // namespace omicsplan

@@ -1,0 +1,4 @@
+library(testthat)
+library(omicsplan)
+
+test_check("omicsplan")

@@ -1,0 +1,81 @@
+# Two hubs that most genes follow, which the solver for large hubs takes.
+hub_genes <- function(genes = 700, samples = 300) {
+  withr::with_seed(1, {
+    hubs <- matrix(rnorm(2 * samples), samples)
+    cbind(hubs, hubs[, rep_len(1:2, genes)] * rep(runif(genes, 0.5, 1), each = samples) + rnorm(samples * genes))
+  })
+}
+
+reweighted_penalty <- function(fit) {
+  omega <- as.matrix(precision(fit))
+  weights <- 1 / (rowSums(abs(omega)) - diag(omega) + 1)
+  fit$rho * outer(weights, weights, "+") / 2
+}
+
+test_that("fits are symmetric, positive definite and optimal", {
+  cases <- expand.grid(n = c(15, 200), p = c(2, 40, 150), correlation = c(0.2, 0.95), rho = c(0.05, 0.4))
+  for (i in seq_len(nrow(cases))) {
+    x <- toy_regression(cases$n[i], cases$p[i], correlation = cases$correlation[i], seed = i)$x
+    fit <- fit_network(x, cases$rho[i])
+    expect_s4_class(precision(fit), "dsCMatrix")
+    violation <- network_violation(fit, x)
+    expect_lt(violation, 1e-3)
+    expect_near(glance(fit)$optimality, violation, 2e-5)
+  }
+})
+
+test_that("two genes match the closed form", {
+  x <- toy_regression(100, 5)$x[, 1:2]
+  x[, 2] <- x[, 2] + x[, 1]
+  shrunk <- cor(x)[1, 2] - 0.2
+  fit <- fit_network(x, 0.2)
+  expect_near(as.matrix(precision(fit)), solve(matrix(c(1, shrunk, shrunk, 1), 2)), 1e-4)
+  expect_near(tidy(fit)$partial_correlation, shrunk, 1e-4)
+})
+
+test_that("a fit matches glassoFast", {
+  skip_if_not_installed("glassoFast")
+  x <- toy_regression(60, 120, correlation = 0.6)$x
+  peer <- glassoFast::glassoFast(cor(x), 0.3 * (1 - diag(120)), thr = 1e-8)
+  expect_near(as.matrix(precision(fit_network(x, 0.3))), peer$wi, 1e-3)
+})
+
+test_that("each reweighting solves its weighted problem, with hubs or without", {
+  for (x in list(toy_regression(60, 80, correlation = 0.6)$x, hub_genes())) {
+    before <- fit_network(x, 0.35)
+    expect_lt(network_violation(before, x), 1e-3)
+    for (steps in 1:2) {
+      after <- fit_network(x, 0.35, "scale_free", reweight = steps)
+      expect_lt(network_violation(after, x, reweighted_penalty(before)), 1e-3)
+      before <- after
+    }
+  }
+  expect_gt(glance(after)$max_degree, 300)
+})
+
+test_that("1,000 leukaemia genes converge, and each reweighting improves the objective", {
+  x <- leukaemia_genes(1000)
+  objective <- function(fit) {
+    omega <- as.matrix(precision(fit))
+    2 * sum(log(diag(chol(omega)))) - sum(cor(x) * omega) - 0.5 * sum(log(rowSums(abs(omega)) - diag(omega) + 1))
+  }
+  fits <- lapply(0:5, function(steps) fit_network(x, 0.5, "scale_free", reweight = steps))
+  expect_lt(network_violation(fits[[1]], x), 1e-3)
+  expect_lt(network_violation(fits[[6]], x, reweighted_penalty(fits[[5]])), 1e-3)
+  objectives <- vapply(fits, objective, 0)
+  expect_true(all(diff(objectives) > 0))
+  expect_near(tidy(fits[[6]], "reweighting")$objective, objectives, 0.01)
+})
+
+test_that("rho is chosen by the extended BIC", {
+  x <- simulate_data(regression_model(cov_ar1(30, 0.6), numeric(30)), 400, seed = 1)$x
+  fit <- expect_silent(fit_network(x))
+  path <- tidy(fit, "path")
+  omega <- as.matrix(precision(fit))
+  edges <- nrow(tidy(fit))
+  ebic <- -400 * (determinant(omega)$modulus[1] - sum(cor(x) * omega)) + edges * (log(400) + 2 * log(30))
+  expect_equal(min(path$ebic), ebic, tolerance = 1e-6)
+  expect_identical(fit$rho, path$rho[which.min(path$ebic)])
+  expect_true(all(omega[cbind(1:29, 2:30)] < 0))
+  with_message(fit_network(x, c(0.5, 0.4)), "dense end of the grid")
+})
