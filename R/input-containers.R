@@ -14,8 +14,9 @@ read_container <- function(x, arg, assay) {
   } else {
     names <- SummarizedExperiment::assayNames(x) %||%
       as.character(seq_along(SummarizedExperiment::assays(x)))
+    position <- match(choose_assay(names, assay, arg), names)
     list(
-      values = SummarizedExperiment::assay(x, match(choose_assay(names, assay, arg), names)),
+      values = SummarizedExperiment::assay(x, position),
       metadata = as.data.frame(SummarizedExperiment::colData(x), optional = TRUE)
     )
   }

@@ -23,7 +23,15 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   } else if (is.character(row_names)) {
     rownames(values) <- row_names
   }
+  check_totals(rownames(values), arg)
   list(values = values, metadata = metadata)
+}
+
+# Spreadsheets and HTSeq put their summaries under the data.
+check_totals <- function(names, arg) {
+  last <- utils::tail(names, 5)
+  found <- last[grepl("^((grand )?total|sum|mean|average|__no_feature|__ambiguous)$", last, ignore.case = TRUE, useBytes = TRUE)]
+  if (length(found) > 0) refuse("Row {some(found[1])} of {.arg {arg}} looks like a summary, not data. Remove it.")
 }
 
 is_text <- function(column) is.character(column) || is.factor(column)

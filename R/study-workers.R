@@ -53,6 +53,7 @@ run_on_workers <- function(models, cells, plan, threads, finish) {
   while (length(waiting) + length(running) > 0) {
     if (broken && length(running) == 0) {
       restart_workers()
+      workers <- min(workers, future::nbrOfWorkers())
       broken <- FALSE
     }
     if (!broken && length(waiting) > 0 && length(running) < workers) {
@@ -87,9 +88,19 @@ lost_rows <- function(model, cell, plan, failure) {
   chunk_rows(model, cell, plan, rep(list(outcome), length(cell$replicates) * length(plan$methods)))
 }
 
-# Setting a plan afresh replaces its dead processes.
+# Setting a plan afresh replaces its dead processes. Those of the user's own cluster cannot be
+# replaced, so the plan goes on without them.
 restart_workers <- function() {
-  current <- future::plan("list")
-  future::plan(future::sequential)
-  future::plan(current)
+  plans <- future::plan("list")
+  nodes <- formals(plans[[1]])$workers
+  if (inherits(nodes, "cluster")) {
+    answers <- function(node) !inherits(try(parallel::clusterEvalQ(nodes[node], 0), silent = TRUE), "try-error")
+    alive <- Filter(answers, seq_along(nodes))
+    if (length(alive) == 0) refuse("Every node of the cluster was lost. {.fn recover_study} gives the finished rows.")
+    inform("The plan now uses the {length(alive)} node{?s} of the cluster that still answer{?s/}.")
+    plans[[1]] <- future::tweak(plans[[1]], workers = nodes[alive])
+  } else {
+    future::plan(future::sequential)
+  }
+  future::plan(plans)
 }

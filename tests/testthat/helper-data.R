@@ -51,3 +51,10 @@ with_message <- function(code, pattern) {
   testthat::expect_match(gsub("\\s+", " ", result$messages), pattern)
   result$result
 }
+
+# The study whose first two replicates are in fixtures/checkpoint-1.
+stored_study <- function(folder, replicates) {
+  models <- list(chain = toy_model(12), hub = regression_model(cov_graph(12, "hub", seed = 1), beta_pattern(12, 2)))
+  guess <- function(x, y) c(mean(y), numeric(ncol(x)))
+  run_study(models, 20, list("lasso", guess = guess), replicates, folder, seed = 1)
+}
