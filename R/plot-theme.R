@@ -41,7 +41,7 @@ metric_labels <- c(
   auc = "Area under the ROC curve", brier = "Brier score", calibration_slope = "Calibration slope",
   effect_estimate = "Estimated effect on the factor", factor_error = "Error in the factors",
   sensitivity = "Sensitivity at 10% false positives", power = "Power at a cutoff of 0.05",
-  fdp = "False discovery proportion", calls = "Genes called"
+  fdp = "False discovery proportion", calls = "Genes called", share = "Share of the best attainable accuracy"
 )
 
 metric_label <- function(metric) {

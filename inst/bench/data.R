@@ -52,3 +52,60 @@ papalexi <- function() {
     detected = Matrix::colMeans(counts > 0) > 0.1
   )
 }
+
+gene_as_trait <- function(x, gene) {
+  gene <- if (is.character(gene)) match(gene, colnames(x)) else gene
+  list(x = x[, -gene], y = unname(x[, gene]))
+}
+
+# Regressions with enough samples to draw a pilot from, and a study several times its size. Those
+# marked `tuning` set the forecast's priors; the others were first run after the priors were fixed.
+forecast_tasks <- function() {
+  task <- function(data, pilot, study, tuning) {
+    known <- !is.na(data$y)
+    if (!is.null(data$x)) list(x = data$x[known, ], y = unname(data$y[known]), pilot = pilot, study = study, tuning = tuning)
+  }
+  from <- function(data, build) if (!is.null(data)) build(data)
+  plants <- arabidopsis()
+  blood <- leukaemia()
+  screen <- papalexi()
+  # A trait's own counts must stay out of the predictors' library sizes, or they give it away.
+  screen_gene <- function(name) {
+    from(screen, function(data) {
+      others <- colnames(data$counts) != name
+      list(
+        x = as.matrix(omicsplan::normalize_counts(data$counts[, others], genes = data$detected[others])),
+        y = drop(as.matrix(omicsplan::normalize_counts(data$counts, genes = name)))
+      )
+    })
+  }
+  # Crossa et al. (2010) and Valdar et al. (2006): markers of 599 wheat lines and of 1,814 mice.
+  wheat <- public_data("wheat", "BGLR")
+  mice <- public_data("mice", "BGLR")
+  # Trapnell et al. (2014): 271 differentiating myoblasts.
+  muscle <- from(public_data("HSMM_expr_matrix", "HSMMSingleCell"), function(fpkm) t(log1p(fpkm[rowMeans(fpkm > 1) > 0.2, ])))
+  hours <- as.double(as.character(public_data("HSMM_sample_sheet", "HSMMSingleCell")$Hours))
+  # Craig-Schapiro et al. (2011): proteins in the spinal fluid of 333 people.
+  fluid <- from(public_data("ad_data", "modeldata"), function(data) as.matrix(Filter(is.numeric, data)))
+  # Lee et al. (2002) and Spellman et al. (1998): factors bound at 542 yeast genes, and expression.
+  yeast <- public_data("yeast", "spls")
+  gene <- function(x, name) from(x, function(values) gene_as_trait(values, name))
+  Filter(Negate(is.null), list(
+    "Arabidopsis temperature" = task(plants, 100, 600, TRUE),
+    "Arabidopsis temperature, small pilot" = task(plants, 50, 200, TRUE),
+    "Papalexi PSMB9" = task(screen_gene("PSMB9"), 100, 600, TRUE),
+    "Papalexi STAT1" = task(screen_gene("STAT1"), 100, 600, TRUE),
+    "Papalexi CYBA" = task(screen_gene("CYBA"), 200, 1000, TRUE),
+    "Wheat yield" = task(list(x = wheat$wheat.X, y = wheat$wheat.Y[, 1]), 100, 500, TRUE),
+    "Mouse body weight" = task(list(x = mice$mice.X, y = mice$mice.pheno$Obesity.EndNormalBW), 120, 600, TRUE),
+    "Leukaemia gene 10" = task(gene(blood$x, 10), 27, 110, TRUE),
+    "Leukaemia gene 300" = task(gene(blood$x, 300), 27, 110, TRUE),
+    "Papalexi UBE2L6" = task(screen_gene("UBE2L6"), 100, 600, FALSE),
+    "Papalexi NFKBIA" = task(screen_gene("NFKBIA"), 100, 600, FALSE),
+    "Mouse HDL cholesterol" = task(list(x = mice$mice.X, y = mice$mice.pheno$Biochem.HDL), 120, 600, FALSE),
+    "Myoblast hours" = task(list(x = muscle, y = hours), 50, 230, FALSE),
+    "Myoblast CDK1" = task(gene(muscle, grep("^ENSG00000170312", colnames(muscle))), 50, 230, FALSE),
+    "Spinal fluid tau" = task(gene(fluid, "tau"), 60, 280, FALSE),
+    "Yeast expression" = task(list(x = yeast$x, y = yeast$y[, 1]), 90, 450, FALSE)
+  ))
+}

@@ -40,7 +40,7 @@ parts <- list(
   "network-synthetic" = function(name) network_study(name, field_pilot(), rho = (3:7) / 10),
   "network-arabidopsis" = function(name) network_study(name, arabidopsis(), rho = NULL),
   "screen-rotated" = function(name) screen_study(name),
-  "screen-svd" = function(name) screen_study(name, start = "svd", replicates = 100),
+  "screen-svd" = function(name) screen_study(name, start = "svd", replicates = 50),
   "screen-null" = function(name) screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch")),
   sparsity = function(name) {
     study <- study_sparsity(seed = 1)

@@ -1,0 +1,53 @@
+# Everything is installed into a library inside the checkout.
+LIBRARY := $(CURDIR)/.library
+export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
+export MAKEFLAGS := -j$(shell getconf _NPROCESSORS_ONLN)
+
+SOURCES := $(filter-out src/RcppExports.cpp,$(wildcard src/*.cpp src/core/*.cpp src/core/*/*.cpp))
+HEADERS := $(wildcard src/*.h src/core/*.h src/core/*/*.h)
+INCLUDES = $(shell Rscript tools/includes.R)
+COMPILE = -std=c++17 -Isrc $(INCLUDES) -DEIGEN_MAX_ALIGN_BYTES=64 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16
+
+.PHONY: demo test install lint typecheck check sanitize document bench
+.NOTPARALLEL:
+
+demo: install
+	Rscript tools/demo.R
+
+test: install
+	sh tools/setup.sh test
+	NOT_CRAN=true Rscript tools/test.R
+
+install:
+	sh tools/setup.sh run
+	R CMD INSTALL --library="$(LIBRARY)" .
+
+lint: install
+	sh tools/setup.sh develop
+	Rscript -e 'lints <- lintr::lint_dir(); print(lints); quit(status = length(lints) > 0)'
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	echo $(SOURCES) | xargs -n 1 -P 2 sh -c 'clang-tidy --quiet "$$0" -- $(COMPILE)'
+
+typecheck:
+	sh tools/setup.sh develop
+	echo $(SOURCES) | xargs -n 1 -P 2 g++ -fsyntax-only -Wall -Wextra -Wpedantic -Werror $(COMPILE)
+
+# `make test` runs the tests, so the check leaves them out.
+check:
+	sh tools/setup.sh develop
+	mkdir -p build && cd build && rm -f omicsplan_*.tar.gz && R CMD build ..
+	cd build && _R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --no-tests omicsplan_*.tar.gz
+	! grep -E 'WARNING|ERROR' build/omicsplan.Rcheck/00check.log
+
+# INPUTS random inputs, and the test files that match TESTS, under AddressSanitizer and UBSan.
+INPUTS ?= 2000
+TESTS ?= .
+sanitize:
+	sh tools/setup.sh test
+	sh tools/sanitize.sh $(INPUTS) '$(TESTS)'
+
+document: install
+	Rscript -e 'Rcpp::compileAttributes(); roxygen2::roxygenise(load_code = "installed")'
+
+bench: install
+	Rscript inst/bench/benchmark.R

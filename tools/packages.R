@@ -1,0 +1,31 @@
+# Rscript tools/packages.R list|install run|test|develop
+# Lists the missing R packages by their Debian names, or installs them into .library.
+
+action <- commandArgs(TRUE)[1]
+level <- commandArgs(TRUE)[2]
+
+# The least version of each package in some fields of DESCRIPTION.
+required <- function(fields) {
+  entries <- trimws(unlist(strsplit(read.dcf("DESCRIPTION", fields), ",")))
+  versions <- ifelse(grepl(">=", entries), sub(".*>= *(.*)\\)", "\\1", entries), "0")
+  stats::setNames(versions, sub(" .*", "", entries))
+}
+
+wanted <- required(c("Imports", "LinkingTo"))
+if (level != "run") wanted <- c(wanted, required("Suggests"))
+if (level == "develop") wanted <- c(wanted, lintr = "3.0.0", roxygen2 = "7.0.0")
+
+is_present <- function(name, version) {
+  nzchar(system.file(package = name)) && utils::packageVersion(name) >= version
+}
+missing <- unique(names(wanted)[!mapply(is_present, names(wanted), wanted)])
+
+# These take long to build from source, and the tests that need them are skipped without them.
+bioconductor <- c("ALL", "Biobase", "SingleCellExperiment", "SummarizedExperiment")
+
+if (action == "list") {
+  cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))
+} else if (length(setdiff(missing, bioconductor)) > 0) {
+  if (getOption("repos")[["CRAN"]] == "@CRAN@") utils::chooseCRANmirror(ind = 1)
+  utils::install.packages(setdiff(missing, bioconductor), lib = ".library", Ncpus = parallel::detectCores())
+}
