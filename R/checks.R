@@ -18,14 +18,26 @@ describe_value <- function(value) {
 
 # `open` names the bounds that the value may not equal. `size` lists the allowed lengths, or is NULL
 # for any but zero.
-check_numbers <- function(value, lower = -Inf, upper = Inf, open = NULL, whole = FALSE, size = NULL,
-                          arg = rlang::caller_arg(value)) {
-  valid <- is.numeric(value) && length(value) > 0 && all(is.finite(value)) &&
+check_numbers <- function(
+  value,
+  lower = -Inf,
+  upper = Inf,
+  open = NULL,
+  whole = FALSE,
+  size = NULL,
+  arg = rlang::caller_arg(value)
+) {
+  valid <- is.numeric(value) &&
+    length(value) > 0 &&
+    all(is.finite(value)) &&
     (is.null(size) || length(value) %in% size)
-  valid <- valid && all(
-    value >= lower, value <= upper, !whole | value == round(value),
-    !value %in% c(lower = lower, upper = upper)[open]
-  )
+  valid <- valid &&
+    all(
+      value >= lower,
+      value <= upper,
+      !whole | value == round(value),
+      !value %in% c(lower = lower, upper = upper)[open]
+    )
   if (!valid) {
     noun <- if (whole) "whole number" else "number"
     amount <- if (is.null(size)) "one or more" else paste(commas(unique(size)), collapse = " or ")
@@ -42,8 +54,13 @@ check_number <- function(value, ..., arg = rlang::caller_arg(value)) {
   check_numbers(value, ..., size = 1, arg = arg)
 }
 
-check_counts <- function(value, lower = 1, upper = .Machine$integer.max, size = NULL,
-                         arg = rlang::caller_arg(value)) {
+check_counts <- function(
+  value,
+  lower = 1,
+  upper = .Machine$integer.max,
+  size = NULL,
+  arg = rlang::caller_arg(value)
+) {
   as.integer(check_numbers(value, lower, upper, whole = TRUE, size = size, arg = arg))
 }
 
@@ -52,13 +69,17 @@ check_count <- function(value, ..., arg = rlang::caller_arg(value)) {
 }
 
 check_flag <- function(value, arg = rlang::caller_arg(value)) {
-  if (!rlang::is_bool(value)) refuse("{.arg {arg}} must be TRUE or FALSE.")
+  if (!rlang::is_bool(value)) {
+    refuse("{.arg {arg}} must be TRUE or FALSE.")
+  }
   value
 }
 
 # The whole vector of choices, as in a function's signature, means the first.
 check_choice <- function(value, choices, arg = rlang::caller_arg(value)) {
-  if (identical(value, choices)) return(choices[1])
+  if (identical(value, choices)) {
+    return(choices[1])
+  }
   if (!rlang::is_string(value) || !value %in% choices) {
     refuse("{.arg {arg}} must be one of {.val {choices}}, not {describe_value(value)}.")
   }

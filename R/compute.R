@@ -15,15 +15,20 @@ resolve_threads <- function(threads) {
 }
 
 resolve_seed <- function(seed) {
-  if (is.null(seed)) return(as.double(sample.int(.Machine$integer.max, 1)))
+  if (is.null(seed)) {
+    return(as.double(sample.int(.Machine$integer.max, 1)))
+  }
   check_number(seed, -2^53, 2^53, whole = TRUE)
 }
 
 # Runs R code that draws random numbers, whatever the user's generator, and leaves theirs alone.
 with_own_generator <- function(seed, code) {
   withr::with_seed(
-    seed %% .Machine$integer.max, code,
-    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
+    seed %% .Machine$integer.max,
+    code,
+    .rng_kind = "Mersenne-Twister",
+    .rng_normal_kind = "Inversion",
+    .rng_sample_kind = "Rejection"
   )
 }
 
@@ -41,11 +46,14 @@ shows_progress <- function() {
 # A function that takes the share of the work done. Its bar lasts as long as `env`, and appears only
 # if the work takes a while.
 progress_reporter <- function(label, env = parent.frame()) {
-  if (is.null(label) || !shows_progress()) return(function(share) NULL)
+  if (is.null(label) || !shows_progress()) {
+    return(function(share) NULL)
+  }
   force(env)
   bar <- NULL
   function(share) {
-    bar <<- bar %||% cli::cli_progress_bar(label, total = 1000, auto_terminate = FALSE, .envir = env)
+    bar <<- bar %||%
+      cli::cli_progress_bar(label, total = 1000, auto_terminate = FALSE, .envir = env)
     cli::cli_progress_update(id = bar, set = floor(1000 * share))
   }
 }
@@ -63,7 +71,9 @@ new_job <- function(threads = NULL, label = NULL, env = parent.frame()) {
 
 check_memory <- function(bytes, task, remedy) {
   limit <- getOption("omicsplan.memory")
-  if (is.null(limit) && bytes < 2e8) return(invisible())
+  if (is.null(limit) && bytes < 2e8) {
+    return(invisible())
+  }
   limit <- limit %||% (ps::ps_system_memory()$total / 1e9)
   if (bytes / 1e9 > limit) {
     refuse(c(

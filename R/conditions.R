@@ -27,7 +27,10 @@ quietly <- function(code) {
 
 # A few of `items`, quoted, for a message.
 some <- function(items, count = 3) {
-  shown <- paste(encodeString(as.character(utils::head(items, count)), quote = '"'), collapse = ", ")
+  shown <- paste(
+    encodeString(as.character(utils::head(items, count)), quote = '"'),
+    collapse = ", "
+  )
   if (length(items) > count) paste(shown, "and", length(items) - count, "more") else shown
 }
 

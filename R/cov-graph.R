@@ -28,8 +28,15 @@
 #' chain <- matrix(c(0, 1, 0, 1, 0, 1, 0, 1, 0), 3)
 #' as.matrix(cov_graph(chain))
 #' @export
-cov_graph <- function(genes = 1000, type = "random", degree = 4, strength = 0.9, rewire = 0.1,
-                      hubs = NULL, seed = NULL) {
+cov_graph <- function(
+  genes = 1000,
+  type = "random",
+  degree = 4,
+  strength = 0.9,
+  rewire = 0.1,
+  hubs = NULL,
+  seed = NULL
+) {
   strength <- check_number(strength, 0, 0.9999)
   if (is.numeric(genes) && length(genes) == 1) {
     type <- check_choice(type, c("random", "scale_free", "small_world", "hub"))
@@ -45,7 +52,11 @@ cov_graph <- function(genes = 1000, type = "random", degree = 4, strength = 0.9,
     label <- "a given network"
   }
   # The factor of a well-mixed graph fills in among about a quarter of its genes.
-  check_memory(2 * as.double(ncol(adjacency))^2, paste("A network of", commas(ncol(adjacency)), "genes"), "Use fewer genes.")
+  check_memory(
+    2 * as.double(ncol(adjacency))^2,
+    paste("A network of", commas(ncol(adjacency)), "genes"),
+    "Use fewer genes."
+  )
   names <- unique_names(colnames(adjacency), ncol(adjacency), "gene")
   covariance <- precision_covariance(label, names, graph_precision(adjacency, strength))
   covariance$scale <- 1 / sqrt(cpp_variances(covariance, new_job()))
@@ -57,8 +68,12 @@ read_adjacency <- function(graph) {
     ends <- igraph::as_edgelist(graph, names = FALSE)
     names <- igraph::vertex_attr(graph, "name")
     graph <- Matrix::sparseMatrix(
-      ends[, 1], ends[, 2], x = igraph::edge_attr(graph, "weight") %||% rep(1, nrow(ends)),
-      dims = rep(igraph::vcount(graph), 2), dimnames = list(names, names), use.last.ij = TRUE
+      ends[, 1],
+      ends[, 2],
+      x = igraph::edge_attr(graph, "weight") %||% rep(1, nrow(ends)),
+      dims = rep(igraph::vcount(graph), 2),
+      dimnames = list(names, names),
+      use.last.ij = TRUE
     )
   }
   values <- sample_matrix(read_table(graph, "genes"), "genes")
@@ -81,8 +96,12 @@ graph_precision <- function(adjacency, strength) {
 # Two columns of genes. Repeats and loops may occur, and are dropped later.
 draw_edges <- function(type, genes, degree, rewire, hubs) {
   each <- max(1, round(degree / 2))
-  switch(type,
-    random = matrix(sample.int(genes, 2 * max(1, round(genes * degree / 2)), replace = TRUE), ncol = 2),
+  switch(
+    type,
+    random = matrix(
+      sample.int(genes, 2 * max(1, round(genes * degree / 2)), replace = TRUE),
+      ncol = 2
+    ),
     scale_free = attach_preferentially(genes, each),
     small_world = {
       from <- rep(seq_len(genes), each)

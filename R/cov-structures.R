@@ -44,7 +44,13 @@ numbered_genes <- function(genes) {
 #' @export
 cov_independent <- function(genes = 1000) {
   names <- numbered_genes(genes)
-  new_covariance("independent", names, "factor", loadings = matrix(0, 0, genes), own_sd = rep(1, genes))
+  new_covariance(
+    "independent",
+    names,
+    "factor",
+    loadings = matrix(0, 0, genes),
+    own_sd = rep(1, genes)
+  )
 }
 
 #' @rdname covariances
@@ -55,10 +61,15 @@ cov_ar1 <- function(genes = 1000, correlation = 0.5) {
   # Each gene but the first is its neighbour times the correlation, plus noise.
   later <- seq_len(genes)[-1]
   innovations <- Matrix::sparseMatrix(
-    i = c(1, later, later), j = c(1, later, later - 1),
+    i = c(1, later, later),
+    j = c(1, later, later - 1),
     x = c(1, rep(c(1, -correlation), each = genes - 1) / sqrt(1 - correlation^2))
   )
-  precision_covariance(paste("AR(1) with correlation", correlation), names, Matrix::crossprod(innovations))
+  precision_covariance(
+    paste("AR(1) with correlation", correlation),
+    names,
+    Matrix::crossprod(innovations)
+  )
 }
 
 precision_covariance <- function(label, genes, precision, scale = rep(1, length(genes))) {
@@ -82,16 +93,21 @@ cov_blocks <- function(genes = 1000, size = 50, correlation = 0.5) {
 cov_matrix <- function(sigma, threads = NULL) {
   table <- read_table(sigma, "sigma")
   size <- dim(table$values)
-  if (size[1] != size[2]) refuse("{.arg sigma} must be square, not {size[1]} by {size[2]}.")
+  if (size[1] != size[2]) {
+    refuse("{.arg sigma} must be square, not {size[1]} by {size[2]}.")
+  }
   check_memory(
-    40 * prod(size), paste("A dense covariance of", commas(size[1]), "genes"),
+    40 * prod(size),
+    paste("A dense covariance of", commas(size[1]), "genes"),
     "Use a structured covariance, such as cov_sample() or cov_network()."
   )
   sigma <- unname(as.matrix(sample_matrix(table, "sigma")))
   sd <- sqrt(pmax(diag(sigma), 0))
   unit <- ifelse(sd > 0, sd, 1)
   correlation <- sigma / unit / rep(unit, each = size[1])
-  if (max(abs(correlation - t(correlation))) > 1e-6) refuse("{.arg sigma} must be symmetric.")
+  if (max(abs(correlation - t(correlation))) > 1e-6) {
+    refuse("{.arg sigma} must be symmetric.")
+  }
   # The smaller addition leaves a regular matrix exact; the larger lets a singular one through.
   job <- new_job(threads)
   root <- cpp_root(correlation, FALSE, 0, job) %||% cpp_root(correlation, FALSE, 1e-8, job)
@@ -102,7 +118,13 @@ cov_matrix <- function(sigma, threads = NULL) {
       i = "Use {.fn cov_sample} on complete data, or repair it with {.fn Matrix::nearPD}."
     ))
   }
-  new_covariance("a given matrix", gene_names(table), "factor", loadings = root * rep(sd, each = size[1]), own_sd = double())
+  new_covariance(
+    "a given matrix",
+    gene_names(table),
+    "factor",
+    loadings = root * rep(sd, each = size[1]),
+    own_sd = double()
+  )
 }
 
 #' @rdname covariances
@@ -115,7 +137,11 @@ cov_sample <- function(x, assay = NULL, threads = NULL) {
 }
 
 standardize <- function(x, threads) {
-  check_memory(24 * prod(dim(x)), "A standardised copy of the data", "Keep only the most variable genes.")
+  check_memory(
+    24 * prod(dim(x)),
+    "A standardised copy of the data",
+    "Keep only the most variable genes."
+  )
   cpp_standardize(x, new_job(threads))
 }
 
@@ -125,16 +151,32 @@ sample_covariance <- function(scaled, genes, threads) {
   loadings <- scaled / sqrt(nrow(scaled))
   label <- paste("the correlations of", commas(nrow(scaled)), "samples")
   if (nrow(scaled) < ncol(scaled)) {
-    return(new_covariance(label, genes, "factor", loadings = loadings, own_sd = rep(sqrt(jitter), length(genes))))
+    return(new_covariance(
+      label,
+      genes,
+      "factor",
+      loadings = loadings,
+      own_sd = rep(sqrt(jitter), length(genes))
+    ))
   }
-  new_covariance(label, genes, "factor", loadings = cpp_root(loadings, TRUE, jitter, new_job(threads)), own_sd = double())
+  new_covariance(
+    label,
+    genes,
+    "factor",
+    loadings = cpp_root(loadings, TRUE, jitter, new_job(threads)),
+    own_sd = double()
+  )
 }
 
 #' @rdname covariances
 #' @export
 cov_network <- function(fit) {
   precision <- precision(fit)
-  label <- if (fit$penalty == "lasso") "a graphical lasso network" else "a scale-free reweighted network"
+  label <- if (fit$penalty == "lasso") {
+    "a graphical lasso network"
+  } else {
+    "a scale-free reweighted network"
+  }
   precision_covariance(label, rownames(precision), precision)
 }
 
@@ -163,14 +205,19 @@ NULL
 as.matrix.omicsplan_covariance <- function(x, ...) {
   genes <- length(x$genes)
   check_memory(
-    48 * as.double(genes)^2, paste("A dense covariance of", commas(genes), "genes"),
+    48 * as.double(genes)^2,
+    paste("A dense covariance of", commas(genes), "genes"),
     "Simulation does not need it; pass the covariance itself."
   )
   structure(cpp_covariance_of(x, diag(1, genes), new_job()), dimnames = list(x$genes, x$genes))
 }
 
 spectrum <- function(covariance, count) {
-  cpp_spectrum(covariance, min(check_count(count, upper = 500), length(covariance$genes)), new_job())
+  cpp_spectrum(
+    covariance,
+    min(check_count(count, upper = 500), length(covariance$genes)),
+    new_job()
+  )
 }
 
 #' @rdname covariance_methods
@@ -178,7 +225,9 @@ spectrum <- function(covariance, count) {
 tidy.omicsplan_covariance <- function(x, what = "spectrum", count = 30, ...) {
   check_no_dots(...)
   what <- check_choice(what, c("spectrum", if (x$form == "precision") c("degrees", "edges")))
-  if (what != "spectrum") return(if (what == "edges") edge_table(x$precision) else degree_table(x$precision))
+  if (what != "spectrum") {
+    return(if (what == "edges") edge_table(x$precision) else degree_table(x$precision))
+  }
   values <- spectrum(x, count)$values
   new_table(rank = seq_along(values), eigenvalue = values)
 }

@@ -54,50 +54,105 @@
 #' fit
 #' subset(tidy(fit), lfsr < 0.05)
 #' @export
-fit_gsfa <- function(y, guides = NULL, factors = NULL, prior = "spike_slab", start = "rotated",
-                     iterations = 1000, keep = iterations %/% 2, control = NULL, group = NULL,
-                     chains = 1, guided = TRUE, priors = list(), draws = FALSE, assay = NULL,
-                     seed = NULL, threads = NULL) {
+fit_gsfa <- function(
+  y,
+  guides = NULL,
+  factors = NULL,
+  prior = "spike_slab",
+  start = "rotated",
+  iterations = 1000,
+  keep = iterations %/% 2,
+  control = NULL,
+  group = NULL,
+  chains = 1,
+  guided = TRUE,
+  priors = list(),
+  draws = FALSE,
+  assay = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   earlier <- if (inherits(start, "omicsplan_gsfa")) start
   settings <- gsfa_settings(
-    factors, prior, if (is.null(earlier)) start else "rotated", iterations, keep, chains, priors, guided, draws
+    factors,
+    prior,
+    if (is.null(earlier)) start else "rotated",
+    iterations,
+    keep,
+    chains,
+    priors,
+    guided,
+    draws
   )
   screen <- read_screen(y, guides, control, group, assay, threads)
   job <- new_job(threads, "Sampling")
-  if (!is.null(earlier)) settings[c("factors", "chains", "priors", "guided")] <- earlier$settings[c("factors", "chains", "priors", "guided")]
+  if (!is.null(earlier)) {
+    settings[c("factors", "chains", "priors", "guided")] <- earlier$settings[c(
+      "factors",
+      "chains",
+      "priors",
+      "guided"
+    )]
+  }
   settings$factors <- settings$factors %||% suggest_factors(screen, job)
   problem <- gsfa_problem(screen, earlier$settings$seed %||% resolve_seed(seed), settings)
-  if (!is.null(earlier)) problem$resumed <- resumed_states(earlier, screen, problem)
+  if (!is.null(earlier)) {
+    problem$resumed <- resumed_states(earlier, screen, problem)
+  }
   check_gsfa_size(screen, problem)
 
   core <- cpp_fit_gsfa(list(problem), job)[[1]]
   report_constant(screen$genes, !seq_along(screen$genes) %in% core$kept)
   fit <- new_gsfa(core, screen, problem, job)
-  if (!is.null(earlier) && !isTRUE(all.equal(fit$gene_sd, earlier$gene_sd))) refuse_other_data()
-  if (isFALSE(fit$converged)) warn_unconverged("The sampler", disagreement(fit))
+  if (!is.null(earlier) && !isTRUE(all.equal(fit$gene_sd, earlier$gene_sd))) {
+    refuse_other_data()
+  }
+  if (isFALSE(fit$converged)) {
+    warn_unconverged("The sampler", disagreement(fit))
+  }
   fit
 }
 
 published_priors <- list(
-  guide_density = c(4, 16), guide_variance = c(1, 1), loading_density = c(10, 40),
-  loading_variance = c(1, 1), spike_ratio = c(3, 0.5), noise_variance = c(1, 1)
+  guide_density = c(4, 16),
+  guide_variance = c(1, 1),
+  loading_density = c(10, 40),
+  loading_variance = c(1, 1),
+  spike_ratio = c(3, 0.5),
+  noise_variance = c(1, 1)
 )
 
-gsfa_settings <- function(factors, prior, start, iterations, keep, chains = 1, priors = list(),
-                          guided = TRUE, draws = FALSE) {
+gsfa_settings <- function(
+  factors,
+  prior,
+  start,
+  iterations,
+  keep,
+  chains = 1,
+  priors = list(),
+  guided = TRUE,
+  draws = FALSE
+) {
   if (!is.list(priors) || !all(rlang::names2(priors) %in% names(published_priors))) {
     refuse("{.arg priors} must be a list with any of {.val {names(published_priors)}}.")
   }
   priors <- utils::modifyList(published_priors, priors)
-  priors <- Map(function(value, name) check_numbers(value, 0.01, 1e8, size = 2, arg = name), priors, names(priors))
+  priors <- Map(
+    function(value, name) check_numbers(value, 0.01, 1e8, size = 2, arg = name),
+    priors,
+    names(priors)
+  )
   starts <- c("rotated", "svd", "random")
   iterations <- check_count(iterations, lower = 4, upper = 1e7)
   list(
     factors = if (!is.null(factors)) check_count(factors),
     priors = c(priors, mixture = check_choice(prior, c("spike_slab", "mixture")) == "mixture"),
-    start = match(check_choice(start, starts), starts), iterations = iterations,
-    keep = check_count(keep, lower = 2, upper = iterations), chains = check_count(chains, upper = 1000),
-    guided = check_flag(guided), draws = check_flag(draws)
+    start = match(check_choice(start, starts), starts),
+    iterations = iterations,
+    keep = check_count(keep, lower = 2, upper = iterations),
+    chains = check_count(chains, upper = 1000),
+    guided = check_flag(guided),
+    draws = check_flag(draws)
   )
 }
 
@@ -105,31 +160,54 @@ gsfa_settings <- function(factors, prior, start, iterations, keep, chains = 1, p
 # a group, less that group's control.
 gsfa_design <- function(screen, guided) {
   group <- if (is.null(screen$group)) rep(1L, screen$count) else as.integer(screen$group)
-  entries <- if (guided && !is.null(screen$guides)) Matrix::mat2triplet(screen$guides) else list(i = integer(), j = integer())
+  entries <- if (guided && !is.null(screen$guides)) {
+    Matrix::mat2triplet(screen$guides)
+  } else {
+    list(i = integer(), j = integer())
+  }
   width <- max(entries$j, 1L)
   codes <- (group[entries$i] - 1L) * width + entries$j
   present <- sort(unique(codes))
   guide <- (present - 1L) %% width + 1L
   within <- (present - 1L) %/% width + 1L
   terms <- which(!guide %in% screen$control)
-  controls <- if (is.null(screen$control)) 0L * terms else match((within[terms] - 1L) * width + screen$control, present)
+  controls <- if (is.null(screen$control)) {
+    0L * terms
+  } else {
+    match((within[terms] - 1L) * width + screen$control, present)
+  }
   if (anyNA(controls)) {
-    refuse("Group {some(levels(screen$group)[within[terms][is.na(controls)][1]])} has no control cell.")
+    refuse(
+      "Group {some(levels(screen$group)[within[terms][is.na(controls)][1]])} has no control cell."
+    )
   }
   list(
     design = indicator_matrix(
-      c(entries$i, seq_along(group)), c(match(codes, present), length(present) + group), length(group),
+      c(entries$i, seq_along(group)),
+      c(match(codes, present), length(present) + group),
+      length(group),
       character(length(present) + max(group))
     ),
-    terms = terms, controls = controls,
-    contrasts = new_table(guide = as.character(colnames(screen$guides)[guide[terms]]), group = levels(screen$group)[within[terms]])
+    terms = terms,
+    controls = controls,
+    contrasts = new_table(
+      guide = as.character(colnames(screen$guides)[guide[terms]]),
+      group = levels(screen$group)[within[terms]]
+    )
   )
 }
 
 gsfa_problem <- function(screen, seed, settings) {
   c(
-    settings[setdiff(names(settings), "name")], gsfa_design(screen, settings$guided),
-    list(expression = screen$expression, seed = seed, resumed = list(), standardise = TRUE, route = 1L)
+    settings[setdiff(names(settings), "name")],
+    gsfa_design(screen, settings$guided),
+    list(
+      expression = screen$expression,
+      seed = seed,
+      resumed = list(),
+      standardise = TRUE,
+      route = 1L
+    )
   )
 }
 
@@ -138,20 +216,32 @@ refuse_other_data <- function() {
 }
 
 resumed_states <- function(earlier, screen, problem) {
-  same <- identical(rownames(earlier$loadings), screen$genes) && nrow(earlier$factors) == screen$count &&
+  same <- identical(rownames(earlier$loadings), screen$genes) &&
+    nrow(earlier$factors) == screen$count &&
     identical(earlier$design_sizes, diff(problem$design@p))
-  if (!same) refuse_other_data()
+  if (!same) {
+    refuse_other_data()
+  }
   earlier$states
 }
 
 check_gsfa_size <- function(screen, problem) {
   genes <- as.double(length(screen$genes))
-  if (problem$factors > min(screen$count - 1, genes)) refuse_rank(problem$factors, min(screen$count - 1, genes))
+  if (problem$factors > min(screen$count - 1, genes)) {
+    refuse_rank(problem$factors, min(screen$count - 1, genes))
+  }
   columns <- genes + ncol(problem$design)
-  data <- if (screen$count > 1.25 * columns) 16 * columns^2 + 33000 * columns else 4 * screen$count * columns
+  data <- if (screen$count > 1.25 * columns) {
+    16 * columns^2 + 33000 * columns
+  } else {
+    4 * screen$count * columns
+  }
   effects <- genes * length(problem$terms) * (150 + 20 * problem$draws * problem$keep)
   check_memory(
-    data + problem$chains * effects + 12 * as.double(screen$count) * problem$factors + 64 * genes * (problem$factors + 4),
+    data +
+      problem$chains * effects +
+      12 * as.double(screen$count) * problem$factors +
+      64 * genes * (problem$factors + 4),
     paste("GSFA on", commas(screen$count), "cells and", commas(genes), "genes"),
     "Keep fewer genes with normalize_counts(genes = ), and do not keep draws."
   )
@@ -186,11 +276,25 @@ choose_factors <- function(y, most = 50, assay = NULL, threads = NULL) {
 
 scree_table <- function(screen, most, job) {
   most <- min(most, screen$count - 1, length(screen$genes))
-  check_gsfa_size(screen, gsfa_problem(screen, 0, list(factors = most, chains = 1, keep = 0, draws = FALSE, guided = FALSE)))
+  check_gsfa_size(
+    screen,
+    gsfa_problem(
+      screen,
+      0,
+      list(factors = most, chains = 1, keep = 0, draws = FALSE, guided = FALSE)
+    )
+  )
   core <- cpp_leading_variances(screen$expression, most, job)
-  if (core$genes == 0) report_constant(screen$genes, TRUE)
+  if (core$genes == 0) {
+    report_constant(screen$genes, TRUE)
+  }
   noise <- (1 + sqrt(core$genes / screen$count))^2
-  scree <- new_table(factor = seq_along(core$values), eigenvalue = core$values, noise = noise, keep = core$values > noise)
+  scree <- new_table(
+    factor = seq_along(core$values),
+    eigenvalue = core$values,
+    noise = noise,
+    keep = core$values > noise
+  )
   tibble::new_tibble(scree, class = "omicsplan_scree")
 }
 

@@ -32,7 +32,11 @@ NULL
 
 linear_link <- function(fit, x) {
   used <- which(fit$coefficients[-1] != 0)
-  if (length(used) < ncol(x) / 4) x <- x[, used, drop = FALSE] else used <- seq_len(ncol(x))
+  if (length(used) < ncol(x) / 4) {
+    x <- x[, used, drop = FALSE]
+  } else {
+    used <- seq_len(ncol(x))
+  }
   link <- fit$coefficients[[1]] + as.vector(x %*% fit$coefficients[used + 1])
   stats::setNames(link, rownames(x))
 }
@@ -54,8 +58,13 @@ predict.omicsplan_linear <- function(object, newdata = NULL, type = "response", 
   check_no_dots(...)
   two_class <- !is.null(object$classes)
   type <- check_choice(type, c("response", "link", if (two_class) "class"))
-  link <- if (is.null(newdata)) object$link else linear_link(object, read_newdata(newdata, object, assay))
-  switch(type,
+  link <- if (is.null(newdata)) {
+    object$link
+  } else {
+    linear_link(object, read_newdata(newdata, object, assay))
+  }
+  switch(
+    type,
     link = link,
     response = to_response(link, two_class),
     class = stats::setNames(factor(object$classes[1 + (link > 0)], object$classes), names(link))
@@ -74,7 +83,9 @@ tidy.omicsplan_linear <- function(x, what = "coefficients", ...) {
 
 candidate_table <- function(fit, candidates) {
   candidates$nonzero <- as.integer(candidates$nonzero)
-  if (fit$method$variant != "relaxed") candidates$relaxation <- NULL
+  if (fit$method$variant != "relaxed") {
+    candidates$relaxation <- NULL
+  }
   new_table(!!!candidates)
 }
 
@@ -85,7 +96,9 @@ glance.omicsplan_linear <- function(x, ...) {
   new_table(
     !!!candidate_table(x, x$chosen),
     components = if (x$components > 0) x$components,
-    converged = x$converged, optimality = x$optimality, nobs = length(x$y)
+    converged = x$converged,
+    optimality = x$optimality,
+    nobs = length(x$y)
   )
 }
 
@@ -94,18 +107,33 @@ glance.omicsplan_linear <- function(x, ...) {
 augment.omicsplan_linear <- function(x, newdata = NULL, assay = NULL, ...) {
   check_no_dots(...)
   fitted <- predict(x, newdata, assay = assay)
-  if (!is.null(newdata)) return(new_table(.sample = names(fitted), .fitted = fitted))
+  if (!is.null(newdata)) {
+    return(new_table(.sample = names(fitted), .fitted = fitted))
+  }
   new_table(
-    .sample = names(fitted), .observed = x$y, .fitted = fitted, .resid = x$y - fitted,
-    .fold = x$folds, .held_out = if (!is.null(x$folds)) to_response(x$held_out, !is.null(x$classes))
+    .sample = names(fitted),
+    .observed = x$y,
+    .fitted = fitted,
+    .resid = x$y - fitted,
+    .fold = x$folds,
+    .held_out = if (!is.null(x$folds)) to_response(x$held_out, !is.null(x$classes))
   )
 }
 
 linear_title <- function(fit) {
   alpha <- fit$chosen$alpha
-  base <- if (alpha == 1) "lasso" else if (alpha == 0) "ridge regression" else "elastic net"
-  if (!is.null(fit$classes)) base <- paste("logistic", base)
-  title <- switch(fit$method$variant,
+  base <- if (alpha == 1) {
+    "lasso"
+  } else if (alpha == 0) {
+    "ridge regression"
+  } else {
+    "elastic net"
+  }
+  if (!is.null(fit$classes)) {
+    base <- paste("logistic", base)
+  }
+  title <- switch(
+    fit$method$variant,
     plain = base,
     pcr = "principal component regression",
     components = paste(base, "on components and residuals"),
@@ -117,20 +145,44 @@ linear_title <- function(fit) {
 #' @export
 print.omicsplan_linear <- function(x, ...) {
   chosen <- x$chosen
-  say(linear_title(x), " of ", commas(length(x$y)), " samples on ", commas(length(x$gene_sd)), " genes")
-  if (!is.null(x$classes)) say("Models the chance of ", some(x$classes[2]), " against ", some(x$classes[1]))
   say(
-    "lambda ", figure(chosen$lambda), if (chosen$alpha %% 1 != 0) paste(", alpha", chosen$alpha),
-    ": ", commas(chosen$nonzero),
-    if (x$method$variant == "pcr") paste(" of", x$components, "components") else " nonzero coefficients"
+    linear_title(x),
+    " of ",
+    commas(length(x$y)),
+    " samples on ",
+    commas(length(x$gene_sd)),
+    " genes"
+  )
+  if (!is.null(x$classes)) {
+    say("Models the chance of ", some(x$classes[2]), " against ", some(x$classes[1]))
+  }
+  say(
+    "lambda ",
+    figure(chosen$lambda),
+    if (chosen$alpha %% 1 != 0) paste(", alpha", chosen$alpha),
+    ": ",
+    commas(chosen$nonzero),
+    if (x$method$variant == "pcr") {
+      paste(" of", x$components, "components")
+    } else {
+      " nonzero coefficients"
+    }
   )
   if (!is.null(x$folds)) {
     say(
-      max(x$folds), "-fold cross-validated ", error_label(x), " ", figure(chosen$cv_error),
-      " (standard error ", figure(chosen$cv_se), ")"
+      max(x$folds),
+      "-fold cross-validated ",
+      error_label(x),
+      " ",
+      figure(chosen$cv_error),
+      " (standard error ",
+      figure(chosen$cv_se),
+      ")"
     )
   }
-  if (!x$converged) say("The fit did not converge.")
+  if (!x$converged) {
+    say("The fit did not converge.")
+  }
   invisible(x)
 }
 

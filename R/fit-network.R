@@ -29,14 +29,26 @@
 #' fit
 #' tidy(fit)
 #' @export
-fit_network <- function(x, rho = NULL, penalty = c("lasso", "scale_free"), reweight = 5, gamma = 0.5,
-                        assay = NULL, threads = NULL) {
+fit_network <- function(
+  x,
+  rho = NULL,
+  penalty = c("lasso", "scale_free"),
+  reweight = 5,
+  gamma = 0.5,
+  assay = NULL,
+  threads = NULL
+) {
   penalty <- check_choice(penalty, c("lasso", "scale_free"))
   reweight <- check_count(reweight, lower = 0, upper = 1000)
   table <- orient(read_table(x, "x", assay), "x")
   check_network_memory(sample_count(table), gene_count(table))
   fits <- fit_networks(
-    sample_matrix(table, "x"), gene_names(table), rho, if (penalty == "lasso") 0L else reweight, gamma, threads
+    sample_matrix(table, "x"),
+    gene_names(table),
+    rho,
+    if (penalty == "lasso") 0L else reweight,
+    gamma,
+    threads
   )
   report_constant(gene_names(table), fits$lasso$constant)
   fits[[penalty]]
@@ -45,17 +57,32 @@ fit_network <- function(x, rho = NULL, penalty = c("lasso", "scale_free"), rewei
 check_network_memory <- function(samples, genes) {
   check_memory(
     12 * as.double(genes)^2 + 4 * as.double(samples) * genes,
-    paste("A network of", commas(genes), "genes"), "Keep only the most variable genes."
+    paste("A network of", commas(genes), "genes"),
+    "Keep only the most variable genes."
   )
 }
 
 # The plain and the reweighted fit, which share their path.
 fit_networks <- function(x, genes, rho, reweight, gamma, threads) {
-  if (nrow(x) < 3) refuse("A network needs at least 3 samples, and {.arg x} has {nrow(x)}.")
-  grid <- if (is.null(rho)) double() else sort(unique(check_numbers(rho, 1e-4, 1e4)), decreasing = TRUE)
-  core <- cpp_fit_network(x, grid, reweight, check_number(gamma, 0), new_job(threads, "Learning the network"))
+  if (nrow(x) < 3) {
+    refuse("A network needs at least 3 samples, and {.arg x} has {nrow(x)}.")
+  }
+  grid <- if (is.null(rho)) {
+    double()
+  } else {
+    sort(unique(check_numbers(rho, 1e-4, 1e4)), decreasing = TRUE)
+  }
+  core <- cpp_fit_network(
+    x,
+    grid,
+    reweight,
+    check_number(gamma, 0),
+    new_job(threads, "Learning the network")
+  )
   if (!is.finite(core$reweighted$optimality)) {
-    refuse("No positive definite network was found at {.arg rho} {figure(core$plain$rho)}. Use a larger one.")
+    refuse(
+      "No positive definite network was found at {.arg rho} {figure(core$plain$rho)}. Use a larger one."
+    )
   }
   core$path$edges <- as.integer(core$path$edges)
   report_grid_end(core$path)
@@ -65,14 +92,19 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads) {
   )
   worst <- max(fits$lasso$optimality, fits$scale_free$optimality)
   if (!fits$lasso$converged || !fits$scale_free$converged) {
-    warn_unconverged("The network", paste("Its optimality conditions hold to", figure(worst), "only. Try a larger rho."))
+    warn_unconverged(
+      "The network",
+      paste("Its optimality conditions hold to", figure(worst), "only. Try a larger rho.")
+    )
   }
   fits
 }
 
 report_grid_end <- function(path) {
   best <- which.min(path$ebic)
-  if (length(path$rho) < 2 || !best %in% c(1, length(path$rho)) || path$edges[best] == 0) return()
+  if (length(path$rho) < 2 || !best %in% c(1, length(path$rho)) || path$edges[best] == 0) {
+    return()
+  }
   end <- if (best == 1) "sparse" else "dense"
   inform(
     "The extended BIC is least at the {end} end of the grid, at {.arg rho} {figure(path$rho[best])}
@@ -85,13 +117,21 @@ new_network <- function(core, network, penalty, genes, samples, objectives) {
   precision <- Matrix::sparseMatrix(
     i = c(pmin(network$from, network$to) + 1, diagonal),
     j = c(pmax(network$from, network$to) + 1, diagonal),
-    x = c(network$value, network$diagonal), symmetric = TRUE, dimnames = list(genes, genes)
+    x = c(network$value, network$diagonal),
+    symmetric = TRUE,
+    dimnames = list(genes, genes)
   )
   structure(
     list(
-      precision = precision, rho = network$rho, penalty = penalty, path = core$path,
-      objectives = objectives, samples = samples, constant = core$gene_sd == 0,
-      optimality = network$optimality, converged = network$optimality <= 1e-3
+      precision = precision,
+      rho = network$rho,
+      penalty = penalty,
+      path = core$path,
+      objectives = objectives,
+      samples = samples,
+      constant = core$gene_sd == 0,
+      optimality = network$optimality,
+      converged = network$optimality <= 1e-3
     ),
     class = "omicsplan_network"
   )
@@ -129,7 +169,9 @@ edge_table <- function(precision) {
   root <- sqrt(Matrix::diag(precision))
   partial <- -entries$x / (root[entries$i] * root[entries$j])
   genes <- rownames(precision)
-  new_table(from = genes[entries$i], to = genes[entries$j], partial_correlation = partial)[order(-abs(partial)), ]
+  new_table(from = genes[entries$i], to = genes[entries$j], partial_correlation = partial)[
+    order(-abs(partial)),
+  ]
 }
 
 degree_table <- function(precision) {
@@ -140,7 +182,8 @@ degree_table <- function(precision) {
 #' @export
 tidy.omicsplan_network <- function(x, what = "edges", ...) {
   check_no_dots(...)
-  switch(check_choice(what, c("edges", "path", "degrees", "reweighting")),
+  switch(
+    check_choice(what, c("edges", "path", "degrees", "reweighting")),
     edges = edge_table(x$precision),
     path = new_table(!!!x$path),
     degrees = degree_table(x$precision),
@@ -154,9 +197,15 @@ glance.omicsplan_network <- function(x, ...) {
   check_no_dots(...)
   degrees <- degree_table(x$precision)$degree
   new_table(
-    penalty = x$penalty, rho = x$rho, genes = length(degrees), edges = sum(degrees) %/% 2L,
-    max_degree = max(degrees), reweightings = length(x$objectives) - 1L, converged = x$converged,
-    optimality = x$optimality, nobs = x$samples
+    penalty = x$penalty,
+    rho = x$rho,
+    genes = length(degrees),
+    edges = sum(degrees) %/% 2L,
+    max_degree = max(degrees),
+    reweightings = length(x$objectives) - 1L,
+    converged = x$converged,
+    optimality = x$optimality,
+    nobs = x$samples
   )
 }
 
@@ -164,13 +213,25 @@ glance.omicsplan_network <- function(x, ...) {
 print.omicsplan_network <- function(x, ...) {
   facts <- glance(x)
   say(
-    if (x$penalty == "lasso") "Graphical lasso" else "Scale-free graphical lasso", " of ",
-    commas(facts$genes), " genes from ", commas(x$samples), " samples"
+    if (x$penalty == "lasso") "Graphical lasso" else "Scale-free graphical lasso",
+    " of ",
+    commas(facts$genes),
+    " genes from ",
+    commas(x$samples),
+    " samples"
   )
   say(
-    "rho ", figure(x$rho), if (length(x$path$rho) > 1) paste0(" (least extended BIC of ", length(x$path$rho), ")"),
-    ": ", commas(facts$edges), " edges, at most ", commas(facts$max_degree), " at one gene"
+    "rho ",
+    figure(x$rho),
+    if (length(x$path$rho) > 1) paste0(" (least extended BIC of ", length(x$path$rho), ")"),
+    ": ",
+    commas(facts$edges),
+    " edges, at most ",
+    commas(facts$max_degree),
+    " at one gene"
   )
-  if (!x$converged) say("The fit did not converge.")
+  if (!x$converged) {
+    say("The fit did not converge.")
+  }
   invisible(x)
 }

@@ -44,8 +44,17 @@
 #' warm <- pilot$y > median(pilot$y)
 #' glance(fit_penalized(pilot$x, warm, alpha = c(0.5, 1), seed = 1))
 #' @export
-fit_penalized <- function(x, y, alpha = 1, lambda = NULL, folds = 10, variant = "plain",
-                          assay = NULL, seed = NULL, threads = NULL) {
+fit_penalized <- function(
+  x,
+  y,
+  alpha = 1,
+  lambda = NULL,
+  folds = 10,
+  variant = "plain",
+  assay = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   method <- penalized_settings(alpha, lambda, variant)
   tuned <- length(method$lambda) != 1 || length(method$alpha) > 1 || variant == "relaxed"
   data <- read_regression(x, y, assay)
@@ -56,7 +65,11 @@ penalized_settings <- function(alpha = 1, lambda = NULL, variant = "plain") {
   settings <- list(
     variant = check_choice(variant, c("plain", "relaxed", "adaptive", "components")),
     alpha = unique(check_numbers(alpha, 0, 1)),
-    lambda = if (is.null(lambda)) double() else sort(unique(check_numbers(lambda, 0)), decreasing = TRUE)
+    lambda = if (is.null(lambda)) {
+      double()
+    } else {
+      sort(unique(check_numbers(lambda, 0)), decreasing = TRUE)
+    }
   )
   if (variant %in% c("relaxed", "adaptive") && any(alpha == 0)) {
     refuse("The {variant} variant selects genes, so {.arg alpha} must be above 0.")
@@ -78,8 +91,16 @@ penalized_settings <- function(alpha = 1, lambda = NULL, variant = "plain") {
 #' pilot <- example_pilot()
 #' glance(fit_pcr(pilot$x, pilot$y, seed = 1))
 #' @export
-fit_pcr <- function(x, y, variance = 0.9, folds = 10, pca = "per_fold", assay = NULL, seed = NULL,
-                    threads = NULL) {
+fit_pcr <- function(
+  x,
+  y,
+  variance = 0.9,
+  folds = 10,
+  pca = "per_fold",
+  assay = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   method <- pcr_settings(variance, pca)
   data <- read_regression(x, y, assay)
   fit_linear(data, method, read_folds(folds, data, seed), threads)
@@ -87,7 +108,8 @@ fit_pcr <- function(x, y, variance = 0.9, folds = 10, pca = "per_fold", assay = 
 
 pcr_settings <- function(variance = 0.9, pca = "once") {
   list(
-    variant = "pcr", variance = check_number(variance, 0, 1, open = "lower"),
+    variant = "pcr",
+    variance = check_number(variance, 0, 1, open = "lower"),
     pca = check_choice(pca, c("per_fold", "once"))
   )
 }
@@ -96,8 +118,16 @@ pcr_settings <- function(variance = 0.9, pca = "once") {
 regression_bytes <- function(samples, genes, folds, method) {
   samples <- as.double(samples)
   side <- min(samples, genes)
-  working <- if (any(method$alpha < 0.05) && any(method$alpha > 0)) genes else min(genes, 1.5 * samples)
-  each_fold <- if (method$variant == "pcr") 3 * side^2 else working * (samples + min(working, 2 * samples))
+  working <- if (any(method$alpha < 0.05) && any(method$alpha > 0)) {
+    genes
+  } else {
+    min(genes, 1.5 * samples)
+  }
+  each_fold <- if (method$variant == "pcr") {
+    3 * side^2
+  } else {
+    working * (samples + min(working, 2 * samples))
+  }
   copies <- if (method$variant %in% c("pcr", "components")) 3 else 1
   4 * (copies * samples * genes + (folds + 1) * (each_fold + 16 * genes))
 }
@@ -111,20 +141,42 @@ fit_linear <- function(data, method, folds, threads) {
   two_class <- !is.null(data$classes)
   core <- cpp_fit_regression(data$x, data$y, two_class, folds, method, new_job(threads, "Fitting"))
   report_constant(data$genes, core$gene_sd == 0)
-  if (is.null(folds)) core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_
+  if (is.null(folds)) {
+    core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_
+  }
   if (!core$converged) {
-    warn_unconverged("The fit", paste(
-      "Its optimality conditions hold to", figure(core$optimality), "of lambda. Try a larger lambda."
-    ))
+    warn_unconverged(
+      "The fit",
+      paste(
+        "Its optimality conditions hold to",
+        figure(core$optimality),
+        "of lambda. Try a larger lambda."
+      )
+    )
   }
   fit <- structure(
     list(
-      coefficients = stats::setNames(c(core$intercept, core$coefficients), c("(Intercept)", data$genes)),
-      method = method, chosen = core$chosen, cv = core$cv, components = core$components,
-      gene_sd = core$gene_sd, classes = data$classes, named = data$named, y = data$y, folds = folds,
-      held_out = if (!is.null(folds)) core$held_out, optimality = core$optimality, converged = core$converged
+      coefficients = stats::setNames(
+        c(core$intercept, core$coefficients),
+        c("(Intercept)", data$genes)
+      ),
+      method = method,
+      chosen = core$chosen,
+      cv = core$cv,
+      components = core$components,
+      gene_sd = core$gene_sd,
+      classes = data$classes,
+      named = data$named,
+      y = data$y,
+      folds = folds,
+      held_out = if (!is.null(folds)) core$held_out,
+      optimality = core$optimality,
+      converged = core$converged
     ),
-    class = c(if (method$variant == "pcr") "omicsplan_pcr" else "omicsplan_penalized", "omicsplan_linear")
+    class = c(
+      if (method$variant == "pcr") "omicsplan_pcr" else "omicsplan_penalized",
+      "omicsplan_linear"
+    )
   )
   fit$link <- linear_link(fit, data$x)
   fit

@@ -1,8 +1,10 @@
 # Bioconductor and Seurat objects. All keep genes in rows, and a table of their samples.
 
 is_container <- function(x) {
-  isS4(x) && (methods::is(x, "ExpressionSet") || methods::is(x, "SummarizedExperiment") ||
-    methods::is(x, "Seurat"))
+  isS4(x) &&
+    (methods::is(x, "ExpressionSet") ||
+      methods::is(x, "SummarizedExperiment") ||
+      methods::is(x, "Seurat"))
 }
 
 read_container <- function(x, arg, assay) {
@@ -25,7 +27,9 @@ read_container <- function(x, arg, assay) {
 }
 
 choose_assay <- function(available, assay, arg) {
-  if (!is.null(assay)) return(check_choice(assay, available))
+  if (!is.null(assay)) {
+    return(check_choice(assay, available))
+  }
   if (length(available) != 1) {
     refuse(c(
       "{.arg {arg}} has {length(available)} assays or layers: {.val {available}}.",
@@ -36,10 +40,13 @@ choose_assay <- function(available, assay, arg) {
 }
 
 seurat_layer <- function(x, arg, assay) {
-  layers <- do.call(c, lapply(SeuratObject::Assays(x), function(name) {
-    own <- assay_layers(x[[name]])
-    stats::setNames(own, sprintf("%s/%s", name, names(own)))
-  }))
+  layers <- do.call(
+    c,
+    lapply(SeuratObject::Assays(x), function(name) {
+      own <- assay_layers(x[[name]])
+      stats::setNames(own, sprintf("%s/%s", name, names(own)))
+    })
+  )
   if (rlang::is_string(assay) && !assay %in% names(layers)) {
     parts <- strsplit(names(layers), "/", fixed = TRUE)
     meant <- vapply(parts, function(part) assay %in% part, TRUE)
@@ -64,6 +71,8 @@ assay_layers <- function(assay) {
     names <- getExportedValue("SeuratObject", "Layers")(assay)
     lapply(stats::setNames(nm = names), function(name) read_layer(assay, layer = name))
   }
-  if (identical(layers$counts, layers$data)) layers$data <- NULL
+  if (identical(layers$counts, layers$data)) {
+    layers$data <- NULL
+  }
   Filter(function(layer) nrow(layer) > 0, layers)
 }

@@ -18,7 +18,9 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   id <- find_ids(cells)
   values <- numeric_columns(cells[setdiff(seq_along(cells), id)], arg, frame)
   if (length(id) == 1) {
-    if (!is_row_number(cells[[id]])) rownames(values) <- trimws(as.character(cells[[id]]))
+    if (!is_row_number(cells[[id]])) {
+      rownames(values) <- trimws(as.character(cells[[id]]))
+    }
     names(dimnames(values)) <- c(names(cells)[id], "")
   } else if (is.character(row_names)) {
     rownames(values) <- row_names
@@ -30,14 +32,22 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
 # Spreadsheets and HTSeq put their summaries under the data.
 check_totals <- function(names, arg) {
   last <- utils::tail(names, 5)
-  found <- last[grepl("^((grand )?total|sum|mean|average|__no_feature|__ambiguous)$", last, ignore.case = TRUE, useBytes = TRUE)]
-  if (length(found) > 0) refuse("Row {some(found[1])} of {.arg {arg}} looks like a summary, not data. Remove it.")
+  found <- last[grepl(
+    "^((grand )?total|sum|mean|average|__no_feature|__ambiguous)$",
+    last,
+    ignore.case = TRUE,
+    useBytes = TRUE
+  )]
+  if (length(found) > 0) {
+    refuse("Row {some(found[1])} of {.arg {arg}} looks like a summary, not data. Remove it.")
+  }
 }
 
 is_text <- function(column) is.character(column) || is.factor(column)
 
 is_row_number <- function(column) {
-  is.numeric(column) && identical(as.double(column[!is.na(column)]), as.double(seq_len(sum(!is.na(column)))))
+  is.numeric(column) &&
+    identical(as.double(column[!is.na(column)]), as.double(seq_len(sum(!is.na(column)))))
 }
 
 as_number <- function(text) suppressWarnings(as.numeric(text))
@@ -55,14 +65,18 @@ find_ids <- function(cells) {
     distinct <- length(text) > 0 && length(unique(text)) > 0.5 * length(text)
     headed <- grepl(id_header, tolower(names(cells)[position]))
     coded <- all(grepl("^[0-9]+$", text)) && (headed || position == 1)
-    if (distinct && length(cells) > 1 && (coded || mean(looks_numeric(text)) < 0.5)) return(position)
+    if (distinct && length(cells) > 1 && (coded || mean(looks_numeric(text)) < 0.5)) {
+      return(position)
+    }
   }
   if (length(cells) > 1 && is_numbered_id(cells[[1]], names(cells)[1])) 1L else integer()
 }
 
 # Row numbers that write.csv() adds, and numeric identifiers under a header that says so.
 is_numbered_id <- function(column, header) {
-  if (!is.numeric(column) || is.matrix(column)) return(FALSE)
+  if (!is.numeric(column) || is.matrix(column)) {
+    return(FALSE)
+  }
   values <- column[!is.na(column)]
   whole <- length(values) > 2 && all(values == round(values)) && anyDuplicated(values) == 0
   unnamed <- header %in% c("", "X", "V1", "...1", "X1") && !is.unsorted(values)
@@ -86,8 +100,11 @@ numeric_columns <- function(cells, arg, frame) {
     cells[[position]] <- parse_numbers(cells[[position]], names(cells)[position], arg, frame)
   }
   labels <- as.list(names(cells))
-  labels[nested] <- Map(function(block, name) colnames(block) %||% paste0(name, seq_len(ncol(block))),
-                        cells[nested], labels[nested])
+  labels[nested] <- Map(
+    function(block, name) colnames(block) %||% paste0(name, seq_len(ncol(block))),
+    cells[nested],
+    labels[nested]
+  )
   values <- unlist(lapply(cells, as.double), use.names = FALSE) %||% double()
   dim(values) <- c(nrow(frame), length(unlist(labels)))
   dimnames(values) <- list(NULL, unlist(labels))
@@ -96,7 +113,9 @@ numeric_columns <- function(cells, arg, frame) {
 
 # Numbers that were read as text are numbers. Anything else is refused, with its likely cause.
 parse_numbers <- function(column, name, arg, frame = NULL) {
-  if (is.logical(column)) return(column)
+  if (is.logical(column)) {
+    return(column)
+  }
   if (!is_text(column)) {
     refuse("Column {.val {name}} of {.arg {arg}} is a {class(column)[1]}, not numbers.")
   }
@@ -106,7 +125,10 @@ parse_numbers <- function(column, name, arg, frame = NULL) {
   if (length(wrong) > 0) {
     place <- if (is.null(name)) "{.arg {arg}}" else "Column {.val {name}} of {.arg {arg}}"
     refuse(c(
-      paste(place, "holds {some(strtrim(text[wrong[1]], 40))} in row {wrong[1]}, which is not a number."),
+      paste(
+        place,
+        "holds {some(strtrim(text[wrong[1]], 40))} in row {wrong[1]}, which is not a number."
+      ),
       i = "{text_cause(text, wrong, frame)}"
     ))
   }

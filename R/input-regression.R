@@ -9,29 +9,47 @@ read_regression <- function(x, y, assay = NULL) {
   trait <- read_trait(align(y, table, "y"))
 
   used <- !is.na(trait$y)
-  if (!all(used)) inform("Left out {sum(!used)} sample{?s} whose trait is missing.")
-  if (sum(used) < 3) refuse("A fit needs at least 3 samples with a trait, and there are {sum(used)}.")
-  if (all(trait$y[used] == trait$y[used][1])) refuse("{.arg y} has the same value for every sample.")
+  if (!all(used)) {
+    inform("Left out {sum(!used)} sample{?s} whose trait is missing.")
+  }
+  if (sum(used) < 3) {
+    refuse("A fit needs at least 3 samples with a trait, and there are {sum(used)}.")
+  }
+  if (all(trait$y[used] == trait$y[used][1])) {
+    refuse("{.arg y} has the same value for every sample.")
+  }
   check_memory(
     8 * sum(used) * gene_count(table),
     paste("A regression on", commas(sum(used)), "samples of", commas(gene_count(table)), "genes"),
     "Keep only the most variable genes."
   )
   list(
-    x = sample_matrix(table, "x", if (!all(used)) which(used)), y = trait$y[used],
-    classes = trait$classes, genes = gene_names(table), named = !is.null(given_gene_names(table)),
-    used = used, table = table
+    x = sample_matrix(table, "x", if (!all(used)) which(used)),
+    y = trait$y[used],
+    classes = trait$classes,
+    genes = gene_names(table),
+    named = !is.null(given_gene_names(table)),
+    used = used,
+    table = table
   )
 }
 
 read_trait <- function(y) {
-  if (is.logical(y)) return(list(y = as.double(y), classes = c("FALSE", "TRUE")))
+  if (is.logical(y)) {
+    return(list(y = as.double(y), classes = c("FALSE", "TRUE")))
+  }
   if (is_text(y)) {
     text <- trimws(as.character(y))
     text[is_blank(text)] <- NA
-    classes <- if (is.factor(y)) intersect(trimws(levels(y)), text) else sort(unique(text), method = "radix")
+    classes <- if (is.factor(y)) {
+      intersect(trimws(levels(y)), text)
+    } else {
+      sort(unique(text), method = "radix")
+    }
     classes <- classes[!is.na(classes)]
-    if (length(classes) <= 2) return(list(y = match(text, classes) - 1, classes = classes))
+    if (length(classes) <= 2) {
+      return(list(y = match(text, classes) - 1, classes = classes))
+    }
     if (mean(looks_numeric(classes)) < 0.5 || (is.factor(y) && !anyNA(as_number(classes)))) {
       refuse(c(
         "{.arg y} has {length(classes)} classes: {some(classes, 5)}.",
@@ -40,10 +58,14 @@ read_trait <- function(y) {
     }
     y <- parse_numbers(text, NULL, "y")
   }
-  if (!is.numeric(y)) refuse("{.arg y} must be numeric or have two classes, not be a {class(y)[1]}.")
+  if (!is.numeric(y)) {
+    refuse("{.arg y} must be numeric or have two classes, not be a {class(y)[1]}.")
+  }
   wrong <- which(abs(y) > 1e100)
   if (length(wrong) > 0) {
-    refuse("{.arg y} has the value {y[[wrong[1]]]} at sample {some(names(y)[wrong[1]] %||% wrong[1])}.")
+    refuse(
+      "{.arg y} has the value {y[[wrong[1]]]} at sample {some(names(y)[wrong[1]] %||% wrong[1])}."
+    )
   }
   list(y = as.double(y))
 }
@@ -53,21 +75,31 @@ read_folds <- function(folds, data, seed) {
   samples <- length(data$y)
   if (length(folds) == 1) {
     count <- check_count(folds, lower = 2)
-    if (count > samples) inform("With {samples} samples there are {samples} folds, not {count}.")
+    if (count > samples) {
+      inform("With {samples} samples there are {samples} folds, not {count}.")
+    }
     return(cpp_draw_folds(data$y, !is.null(data$classes), min(count, samples), resolve_seed(seed)))
   }
   folds <- as_single_column(folds, "folds")
-  if (length(folds) != samples || all(data$used)) folds <- align(folds, data$table, "folds")[data$used]
-  if (anyNA(folds)) refuse("{.arg folds} has a missing value.")
+  if (length(folds) != samples || all(data$used)) {
+    folds <- align(folds, data$table, "folds")[data$used]
+  }
+  if (anyNA(folds)) {
+    refuse("{.arg folds} has a missing value.")
+  }
   folds <- match(folds, sort(unique(folds)))
-  if (max(folds) < 2) refuse("{.arg folds} must have at least two different values.")
+  if (max(folds) < 2) {
+    refuse("{.arg folds} must have at least two different values.")
+  }
   folds
 }
 
 # The fit's genes of `newdata`, in the fit's order.
 read_newdata <- function(newdata, fit, assay = NULL) {
   genes <- names(fit$coefficients)[-1]
-  if (is.numeric(newdata) && is.null(dim(newdata)) && length(genes) > 1) newdata <- t(newdata)
+  if (is.numeric(newdata) && is.null(dim(newdata)) && length(genes) > 1) {
+    newdata <- t(newdata)
+  }
   table <- read_table(newdata, "newdata", assay, genes = if (fit$named) genes)
   table <- orient_by_genes(table, genes, fit$named)
   if (!fit$named || is.null(given_gene_names(table))) {
@@ -82,19 +114,29 @@ read_newdata <- function(newdata, fit, assay = NULL) {
     rewritten <- any(make.names(missing) %in% make.names(gene_names(table)))
     refuse(c(
       "{.arg newdata} lacks {length(missing)} gene{?s} of the fit: {some(missing)}.",
-      i = if (rewritten) "Their names were rewritten. Read both files with {.code check.names = FALSE}."
+      i = if (rewritten) {
+        "Their names were rewritten. Read both files with {.code check.names = FALSE}."
+      }
     ))
   }
   if (!identical(columns, seq_len(gene_count(table)))) {
-    table$values <- if (table$flipped) table$values[columns, , drop = FALSE] else table$values[, columns, drop = FALSE]
+    table$values <- if (table$flipped) {
+      table$values[columns, , drop = FALSE]
+    } else {
+      table$values[, columns, drop = FALSE]
+    }
   }
   sample_matrix(table, "newdata")
 }
 
 # For new data it is the genes, not the samples, that show which way round the table is.
 orient_by_genes <- function(table, genes, named) {
-  if (table$settled) return(table)
+  if (table$settled) {
+    return(table)
+  }
   found <- vapply(1:2, function(side) named && any(dimnames(table$values)[[side]] %in% genes), TRUE)
-  if (!any(found)) found <- dim(table$values) == length(genes)
+  if (!any(found)) {
+    found <- dim(table$values) == length(genes)
+  }
   settle(table, "newdata", found[1] && !found[2])
 }

@@ -8,23 +8,44 @@
 #   group       a factor, or NULL
 # A `control` of NA means the cells that have no guide.
 read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, threads = NULL) {
-  table <- if (inherits(y, "omicsplan_residuals")) y else read_table(y, "y", assay, column_names(guides, group))
+  table <- if (inherits(y, "omicsplan_residuals")) {
+    y
+  } else {
+    read_table(y, "y", assay, column_names(guides, group))
+  }
   guides <- if (!is.null(guides)) tidy_guides(look_up(guides, table, "guides"), table)
   table <- orient(table, "y", guides)
-  if (!inherits(table, "omicsplan_residuals")) table <- ready_expression(table, threads)
+  if (!inherits(table, "omicsplan_residuals")) {
+    table <- ready_expression(table, threads)
+  }
 
-  if (!is.null(guides)) guides <- align(guides, table, "guides")
-  if (!is.null(group)) group <- align(as_single_column(look_up(group, table, "group"), "group"), table, "group")
+  if (!is.null(guides)) {
+    guides <- align(guides, table, "guides")
+  }
+  if (!is.null(group)) {
+    group <- align(as_single_column(look_up(group, table, "group"), "group"), table, "group")
+  }
   known <- rep(TRUE, sample_count(table))
-  for (labels in Filter(is.factor, list(guides, group <- if (!is.null(group)) as_labels(group)))) known <- known & !is.na(labels)
-  if (!all(known)) inform("Left out {sum(!known)} cell{?s} whose guide or group is missing.")
-  if (sum(known) < 3) refuse("A screen needs at least 3 cells, and there are {sum(known)}.")
+  for (labels in Filter(is.factor, list(guides, group <- if (!is.null(group)) as_labels(group)))) {
+    known <- known & !is.na(labels)
+  }
+  if (!all(known)) {
+    inform("Left out {sum(!known)} cell{?s} whose guide or group is missing.")
+  }
+  if (sum(known) < 3) {
+    refuse("A screen needs at least 3 cells, and there are {sum(known)}.")
+  }
   screen <- list(
-    expression = screen_expression(table, known), genes = gene_names(table), cells = sample_names(table)[known],
-    count = sum(known), group = if (!is.null(group)) droplevels(group[known])
+    expression = screen_expression(table, known),
+    genes = gene_names(table),
+    cells = sample_names(table)[known],
+    count = sum(known),
+    group = if (!is.null(group)) droplevels(group[known])
   )
   if (is.null(guides)) {
-    if (!is.null(control)) refuse("{.arg control} needs {.arg guides}.")
+    if (!is.null(control)) {
+      refuse("{.arg control} needs {.arg guides}.")
+    }
     return(screen)
   }
   c(screen, guide_matrix(if (all(known)) guides else take_rows(guides, known), control))
@@ -34,7 +55,9 @@ read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, t
 ready_expression <- function(table, threads) {
   check_finite(table, "y")
   numbers <- stored_numbers(table$values)
-  if (cpp_first_non_count(numbers) > 0 || gene_count(table) == 1) return(table)
+  if (cpp_first_non_count(numbers) > 0 || gene_count(table) == 1) {
+    return(table)
+  }
   inform(c(
     "{.arg y} holds raw counts, so they were turned into deviance residuals.",
     i = "Call {.fn normalize_counts} yourself to choose genes or remove covariates."
@@ -53,20 +76,36 @@ screen_expression <- function(table, known) {
 
 as_labels <- function(values) {
   text <- trimws(as.character(values))
-  levels <- if (is.factor(values)) unique(trimws(levels(values))) else sort(unique(text), method = "radix")
+  levels <- if (is.factor(values)) {
+    unique(trimws(levels(values)))
+  } else {
+    sort(unique(text), method = "radix")
+  }
   stats::setNames(factor(text, levels[!is_blank(levels)]), names(values))
 }
 
 # A factor, or a matrix with cells in rows.
 tidy_guides <- function(guides, table) {
   from_table <- attr(guides, "from_table")
-  if (is.data.frame(guides)) guides <- name_rows(guides)
-  if (is.null(dim(guides)) || (ncol(guides) == 1 && (is.character(guides) || (is.data.frame(guides) && is_text(guides[[1]]))))) {
+  if (is.data.frame(guides)) {
+    guides <- name_rows(guides)
+  }
+  if (
+    is.null(dim(guides)) ||
+      (ncol(guides) == 1 &&
+        (is.character(guides) || (is.data.frame(guides) && is_text(guides[[1]]))))
+  ) {
     guides <- as_single_column(guides, "guides")
-    return(structure(if (is_text(guides)) as_labels(guides) else cbind(guide = guides), from_table = from_table))
+    return(structure(
+      if (is_text(guides)) as_labels(guides) else cbind(guide = guides),
+      from_table = from_table
+    ))
   }
   values <- if (is.data.frame(guides)) {
-    structure(numeric_columns(as.list(guides), "guides", guides), dimnames = list(own_names(guides), names(guides)))
+    structure(
+      numeric_columns(as.list(guides), "guides", guides),
+      dimnames = list(own_names(guides), names(guides))
+    )
   } else {
     as_values(guides, "guides")
   }
@@ -75,13 +114,20 @@ tidy_guides <- function(guides, table) {
     inform("{.arg guides} has guides in rows, so it was transposed.")
     values <- Matrix::t(values)
   }
-  if (is.matrix(values)) attr(values, "from_table") <- from_table
+  if (is.matrix(values)) {
+    attr(values, "from_table") <- from_table
+  }
   values
 }
 
 guide_matrix <- function(guides, control) {
   if (is.factor(guides)) {
-    guides <- indicator_matrix(seq_along(guides), as.integer(guides), length(guides), levels(guides))
+    guides <- indicator_matrix(
+      seq_along(guides),
+      as.integer(guides),
+      length(guides),
+      levels(guides)
+    )
   }
   names <- unique_names(colnames(guides), ncol(guides), "guide")
   entries <- nonzero_entries(guides)
@@ -95,7 +141,10 @@ guide_matrix <- function(guides, control) {
   cells <- nrow(guides)
   if (identical(control, NA)) {
     baseline <- setdiff(seq_len(cells), entries$i)
-    return(list(guides = drop_empty_guides(entries, cells, names), baseline = if (length(baseline) > 1) baseline))
+    return(list(
+      guides = drop_empty_guides(entries, cells, names),
+      baseline = if (length(baseline) > 1) baseline
+    ))
   }
   if (!is.null(control)) {
     columns <- find_controls(control, names, entries)
@@ -104,29 +153,47 @@ guide_matrix <- function(guides, control) {
     names[columns[-1]] <- NA
   }
   guides <- drop_empty_guides(entries, cells, names)
-  if (ncol(guides) == length(control)) refuse("{.arg guides} has no guide with a cell, other than the control.")
+  if (ncol(guides) == length(control)) {
+    refuse("{.arg guides} has no guide with a cell, other than the control.")
+  }
   list(guides = guides, control = if (!is.null(control)) match(control, colnames(guides)))
 }
 
 nonzero_entries <- function(values) {
-  if (!is.matrix(values)) return(Matrix::mat2triplet(Matrix::drop0(values)))
+  if (!is.matrix(values)) {
+    return(Matrix::mat2triplet(Matrix::drop0(values)))
+  }
   at <- which(values != 0 | is.na(values), arr.ind = TRUE, useNames = FALSE)
   list(i = at[, 1], j = at[, 2], x = values[at])
 }
 
 indicator_matrix <- function(rows, columns, height, names) {
   Matrix::sparseMatrix(
-    rows, columns, x = rep(1, length(rows)), dims = c(height, length(names)), dimnames = list(NULL, names),
-    use.last.ij = TRUE, check = FALSE
+    rows,
+    columns,
+    x = rep(1, length(rows)),
+    dims = c(height, length(names)),
+    dimnames = list(NULL, names),
+    use.last.ij = TRUE,
+    check = FALSE
   )
 }
 
 find_controls <- function(control, names, entries) {
-  columns <- if (is.numeric(control)) match(control, seq_along(names)) else match(as.character(control), names)
-  if (length(columns) == 0 || anyNA(columns)) {
-    refuse(c("{.arg control} names no guide: {some(control[is.na(columns)])}.", i = "The guides are {some(names, 10)}."))
+  columns <- if (is.numeric(control)) {
+    match(control, seq_along(names))
+  } else {
+    match(as.character(control), names)
   }
-  if (!any(entries$j %in% columns)) refuse("No cell has the control guide {some(names[columns])}.")
+  if (length(columns) == 0 || anyNA(columns)) {
+    refuse(c(
+      "{.arg control} names no guide: {some(control[is.na(columns)])}.",
+      i = "The guides are {some(names, 10)}."
+    ))
+  }
+  if (!any(entries$j %in% columns)) {
+    refuse("No cell has the control guide {some(names[columns])}.")
+  }
   unique(columns)
 }
 
@@ -134,7 +201,11 @@ find_controls <- function(control, names, entries) {
 drop_empty_guides <- function(entries, cells, names) {
   used <- seq_along(names) %in% entries$j
   empty <- names[!used & !is.na(names)]
-  if (!any(used)) refuse("No cell has a guide.")
-  if (length(empty) > 0) inform("Left out {length(empty)} guide{?s} with no cell: {some(empty)}.")
+  if (!any(used)) {
+    refuse("No cell has a guide.")
+  }
+  if (length(empty) > 0) {
+    inform("Left out {length(empty)} guide{?s} with no cell: {some(empty)}.")
+  }
   indicator_matrix(entries$i, cumsum(used)[entries$j], cells, names[used])
 }

@@ -39,9 +39,15 @@ NULL
 #   kept      for each side that lost empty lines, which of them remain
 # `columns` are names that may refer to metadata, and `genes` the only ones that are needed.
 read_table <- function(x, arg, assay = NULL, columns = NULL, genes = NULL) {
-  if (is_container(x)) return(read_container(x, arg, assay))
-  if (!is.null(assay)) refuse("{.arg assay} is for containers, and {.arg {arg}} is not one.")
-  if (inherits(x, "omicsplan_residuals")) return(list(values = as.matrix(x), flipped = FALSE, settled = TRUE))
+  if (is_container(x)) {
+    return(read_container(x, arg, assay))
+  }
+  if (!is.null(assay)) {
+    refuse("{.arg assay} is for containers, and {.arg {arg}} is not one.")
+  }
+  if (inherits(x, "omicsplan_residuals")) {
+    return(list(values = as.matrix(x), flipped = FALSE, settled = TRUE))
+  }
   table <- if (is.data.frame(x)) {
     read_frame(x, arg, columns, genes)
   } else if (is.matrix(x) && is.character(x)) {
@@ -49,13 +55,19 @@ read_table <- function(x, arg, assay = NULL, columns = NULL, genes = NULL) {
   } else {
     list(values = as_values(x, arg))
   }
-  if (any(dim(table$values) == 0)) refuse("{.arg {arg}} has no rows or no numeric columns.")
+  if (any(dim(table$values) == 0)) {
+    refuse("{.arg {arg}} has no rows or no numeric columns.")
+  }
   c(drop_empty(table, arg), flipped = FALSE, settled = !is.null(table$metadata))
 }
 
 as_values <- function(x, arg) {
-  if (methods::is(x, "sparseMatrix")) return(as_sparse(x))
-  if (is.atomic(x) && length(x) > 0 && length(dim(x)) < 2) x <- matrix(x, dimnames = list(names(x), NULL))
+  if (methods::is(x, "sparseMatrix")) {
+    return(as_sparse(x))
+  }
+  if (is.atomic(x) && length(x) > 0 && length(dim(x)) < 2) {
+    x <- matrix(x, dimnames = list(names(x), NULL))
+  }
   if (isS4(x) && length(dim(x)) == 2) {
     check_memory(8 * prod(dim(x)), "A dense copy of the data", "Keep fewer genes or samples.")
     x <- as.matrix(x)
@@ -67,13 +79,19 @@ as_values <- function(x, arg) {
       i = "See {.code ?omicsplan_inputs}."
     ))
   }
-  if (is.object(x)) x <- unclass(x)
-  if (!is.double(x)) storage.mode(x) <- "double"
+  if (is.object(x)) {
+    x <- unclass(x)
+  }
+  if (!is.double(x)) {
+    storage.mode(x) <- "double"
+  }
   x
 }
 
 as_sparse <- function(x) {
-  if (methods::is(x, "dgCMatrix")) return(x)
+  if (methods::is(x, "dgCMatrix")) {
+    return(x)
+  }
   if (is.matrix(x)) {
     # Going through a general matrix keeps Matrix from searching for symmetry.
     return(methods::as(methods::as(methods::as(x, "generalMatrix"), "CsparseMatrix"), "dMatrix"))
@@ -85,21 +103,29 @@ as_sparse <- function(x) {
 # neither is a row that has a name.
 drop_empty <- function(table, arg) {
   values <- table$values
-  if (!is.matrix(values) || !anyNA(values)) return(table)
+  if (!is.matrix(values) || !anyNA(values)) {
+    return(table)
+  }
   filled <- !is.na(values) | is.nan(values)
   named <- if (is.null(rownames(values))) FALSE else !is_blank(rownames(values))
   kept <- list(rowSums(filled) > 0 | named, colSums(filled) > 0)
-  if (!any(kept[[2]])) refuse("{.arg {arg}} has no values.")
+  if (!any(kept[[2]])) {
+    refuse("{.arg {arg}} has no values.")
+  }
   rows <- sum(!kept[[1]])
   columns <- sum(!kept[[2]])
-  if (rows + columns == 0) return(table)
+  if (rows + columns == 0) {
+    return(table)
+  }
   labels <- colnames(values)[!kept[[2]]]
   inform(c(
     "Dropped {rows} empty row{?s} and {columns} empty column{?s} from {.arg {arg}}.",
     i = if (length(labels) > 0) "Empty: {some(labels)}."
   ))
   table$values <- values[kept[[1]], kept[[2]], drop = FALSE]
-  if (!is.null(table$metadata)) table$metadata <- table$metadata[kept[[1]], , drop = FALSE]
+  if (!is.null(table$metadata)) {
+    table$metadata <- table$metadata[kept[[1]], , drop = FALSE]
+  }
   table$kept <- kept
   table
 }
@@ -120,7 +146,9 @@ gene_names <- function(table) {
 }
 
 unique_names <- function(names, count, prefix) {
-  if (is.null(names)) return(paste0(prefix, seq_len(count)))
+  if (is.null(names)) {
+    return(paste0(prefix, seq_len(count)))
+  }
   blank <- which(is.na(names) | !nzchar(names))
   names[blank] <- paste0(prefix, blank)
   if (anyDuplicated(names) > 0) make.unique(names) else names
@@ -158,7 +186,9 @@ locate <- function(table, position) {
 
 check_finite <- function(table, arg) {
   position <- cpp_first_beyond(stored_numbers(table$values), 1e100)
-  if (position == 0) return(invisible())
+  if (position == 0) {
+    return(invisible())
+  }
   value <- stored_numbers(table$values)[position]
   hint <- if (is.finite(value)) {
     "Values must be at most 1e100 in size."
@@ -167,12 +197,19 @@ check_finite <- function(table, arg) {
   } else {
     "Impute missing values, or remove the genes or samples that have them."
   }
-  refuse(c("{.arg {arg}} has the value {format(value)} at {locate(table, position)}.", i = "{hint}"))
+  refuse(c(
+    "{.arg {arg}} has the value {format(value)} at {locate(table, position)}.",
+    i = "{hint}"
+  ))
 }
 
 report_constant <- function(genes, constant) {
-  if (all(constant)) refuse("Every gene is constant, so there is nothing to fit.")
+  if (all(constant)) {
+    refuse("Every gene is constant, so there is nothing to fit.")
+  }
   if (any(constant)) {
-    inform("{sum(constant)} constant gene{?s} take{?s/} no part in the fit: {some(genes[constant])}.")
+    inform(
+      "{sum(constant)} constant gene{?s} take{?s/} no part in the fit: {some(genes[constant])}."
+    )
   }
 }

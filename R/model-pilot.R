@@ -27,8 +27,16 @@
 #' models
 #' autoplot(models)
 #' @export
-pilot_models <- function(x, y, rho = NULL, reweight = 5, folds = 10, assay = NULL, seed = NULL,
-                         threads = NULL) {
+pilot_models <- function(
+  x,
+  y,
+  rho = NULL,
+  reweight = 5,
+  folds = 10,
+  assay = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   reweight <- check_count(reweight, lower = 0, upper = 1000)
   pilot <- read_pilot(x, y, assay, threads)
   check_network_memory(nrow(pilot$x), ncol(pilot$x))
@@ -52,10 +60,16 @@ pilot_models <- function(x, y, rho = NULL, reweight = 5, folds = 10, assay = NUL
   models <- lapply(
     list(sample = sample, random = matched$lasso, scale_free = matched$scale_free),
     regression_model,
-    beta = unname(beta), sigma = if (!two_class) sqrt(lasso$chosen$cv_error),
-    intercept = lasso$coefficients[[1]], trait = if (two_class) "two_class" else "continuous"
+    beta = unname(beta),
+    sigma = if (!two_class) sqrt(lasso$chosen$cv_error),
+    intercept = lasso$coefficients[[1]],
+    trait = if (two_class) "two_class" else "continuous"
   )
-  structure(models, networks = vctrs::vec_rbind(!!!lapply(unname(networks), glance)), class = c("omicsplan_pilot_models", "list"))
+  structure(
+    models,
+    networks = vctrs::vec_rbind(!!!lapply(unname(networks), glance)),
+    class = c("omicsplan_pilot_models", "list")
+  )
 }
 
 #' @rdname pilot_models
@@ -63,12 +77,20 @@ pilot_models <- function(x, y, rho = NULL, reweight = 5, folds = 10, assay = NUL
 tidy.omicsplan_pilot_models <- function(x, what = "spectrum", ...) {
   check_no_dots(...)
   beta <- x$random$beta
-  table <- switch(check_choice(what, c("spectrum", "coefficients", "eigenvector")),
-    spectrum = vctrs::vec_rbind(!!!lapply(x, function(model) tidy(model$covariance)), .names_to = "model"),
+  table <- switch(
+    check_choice(what, c("spectrum", "coefficients", "eigenvector")),
+    spectrum = vctrs::vec_rbind(
+      !!!lapply(x, function(model) tidy(model$covariance)),
+      .names_to = "model"
+    ),
     coefficients = new_table(gene = names(beta), beta = beta)[beta != 0, ],
     eigenvector = {
       leading <- spectrum(x$random$covariance, 1)$vectors[, 1]
-      new_table(gene = names(beta), beta = beta, eigenvector = leading * sign(leading[which.max(abs(leading))]))
+      new_table(
+        gene = names(beta),
+        beta = beta,
+        eigenvector = leading * sign(leading[which.max(abs(leading))])
+      )
     }
   )
   tibble::new_tibble(table, class = "omicsplan_pilot_table")
@@ -80,11 +102,21 @@ print.omicsplan_pilot_models <- function(x, ...) {
   say("Three models from a pilot: sample, random and scale_free")
   print(x$sample)
   say(
-    "At rho ", figure(networks$rho[1]), ", random has ", commas(networks$edges[1]), " edges (at most ",
-    commas(networks$max_degree[1]), " at one gene) and scale_free has ", commas(networks$edges[2]),
-    " (at most ", commas(networks$max_degree[2]), ")"
+    "At rho ",
+    figure(networks$rho[1]),
+    ", random has ",
+    commas(networks$edges[1]),
+    " edges (at most ",
+    commas(networks$max_degree[1]),
+    " at one gene) and scale_free has ",
+    commas(networks$edges[2]),
+    " (at most ",
+    commas(networks$max_degree[2]),
+    ")"
   )
-  if (!all(networks$converged)) say("A network did not converge.")
+  if (!all(networks$converged)) {
+    say("A network did not converge.")
+  }
   invisible(x)
 }
 
@@ -103,17 +135,32 @@ print.omicsplan_pilot_models <- function(x, ...) {
 example_pilot <- function(samples = 200, genes = 100, seed = 1) {
   samples <- check_count(samples)
   genes <- check_count(genes, lower = 2)
-  beta <- beta_pattern(genes, ceiling(genes / 10), signs = "positive", pattern = "normal", seed = seed)
+  beta <- beta_pattern(
+    genes,
+    ceiling(genes / 10),
+    signs = "positive",
+    pattern = "normal",
+    seed = seed
+  )
   network <- cov_graph(genes, "scale_free", degree = 2, strength = 0.97, seed = seed)
   drawn <- simulate_data(regression_model(network, beta, sigma = 1, snr = 3), samples, seed = seed)
   shared <- with_own_generator(seed, outer(stats::rnorm(samples), stats::rnorm(genes, sd = 0.5)))
   x <- 8 + drawn$x + shared
   rownames(x) <- paste0("sample", seq_len(samples))
-  structure(list(x = x, y = 20 + drawn$y + drop(shared %*% drawn$beta)), class = "omicsplan_example")
+  structure(
+    list(x = x, y = 20 + drawn$y + drop(shared %*% drawn$beta)),
+    class = "omicsplan_example"
+  )
 }
 
 #' @export
 print.omicsplan_example <- function(x, ...) {
-  say("A synthetic pilot: expression `x` of ", nrow(x$x), " samples by ", ncol(x$x), " genes, and a trait `y`")
+  say(
+    "A synthetic pilot: expression `x` of ",
+    nrow(x$x),
+    " samples by ",
+    ncol(x$x),
+    " genes, and a trait `y`"
+  )
   invisible(x)
 }

@@ -36,10 +36,22 @@
 #' model
 #' check_design(model, seed = 1)
 #' @export
-regression_model <- function(covariance, beta, sigma = NULL, snr = NULL, intercept = 0,
-                             trait = "continuous", unequal_variance = 0, nonlinearity = 0,
-                             measurement_error = 0, test_shift = 0, substitutes = NULL) {
-  if (is.matrix(covariance) || methods::is(covariance, "Matrix")) covariance <- cov_matrix(covariance)
+regression_model <- function(
+  covariance,
+  beta,
+  sigma = NULL,
+  snr = NULL,
+  intercept = 0,
+  trait = "continuous",
+  unequal_variance = 0,
+  nonlinearity = 0,
+  measurement_error = 0,
+  test_shift = 0,
+  substitutes = NULL
+) {
+  if (is.matrix(covariance) || methods::is(covariance, "Matrix")) {
+    covariance <- cov_matrix(covariance)
+  }
   check_class(covariance, "omicsplan_covariance", "one of the cov_*() functions")
   two_class <- check_choice(trait, c("continuous", "two_class")) == "two_class"
   if (two_class && (!is.null(sigma) || !identical(unequal_variance, 0))) {
@@ -47,7 +59,11 @@ regression_model <- function(covariance, beta, sigma = NULL, snr = NULL, interce
   }
   beta <- read_beta(beta, covariance$genes)
   model <- c(
-    list(covariance = covariance, intercept = check_number(intercept, -1e100, 1e100), two_class = two_class),
+    list(
+      covariance = covariance,
+      intercept = check_number(intercept, -1e100, 1e100),
+      two_class = two_class
+    ),
     reach_snr(beta, signal_variance(covariance, beta), if (two_class) pi / sqrt(3) else sigma, snr),
     list(
       unequal_variance = check_number(unequal_variance, 0, 1e6),
@@ -61,36 +77,52 @@ regression_model <- function(covariance, beta, sigma = NULL, snr = NULL, interce
 }
 
 read_beta <- function(beta, genes) {
-  if (length(dim(beta)) == 2) beta <- as_single_column(beta, "beta")
+  if (length(dim(beta)) == 2) {
+    beta <- as_single_column(beta, "beta")
+  }
   values <- check_numbers(beta, -1e15, 1e15)
   positions <- match(names(beta), genes)
   unnamed_genes <- identical(genes, numbered_genes(length(genes)))
   if (is.null(names(beta)) || (unnamed_genes && all(is.na(positions)))) {
     if (length(beta) != length(genes)) {
-      refuse("{.arg beta} has {length(beta)} value{?s}, but the covariance has {length(genes)} genes.")
+      refuse(
+        "{.arg beta} has {length(beta)} value{?s}, but the covariance has {length(genes)} genes."
+      )
     }
     return(stats::setNames(values, genes))
   }
   wrong <- is.na(positions) | duplicated(positions)
   if (any(wrong)) {
-    refuse("{.arg beta} repeats names, or has some that the covariance lacks: {some(names(beta)[wrong])}.")
+    refuse(
+      "{.arg beta} repeats names, or has some that the covariance lacks: {some(names(beta)[wrong])}."
+    )
   }
   stats::setNames(replace(numeric(length(genes)), positions, values), genes)
 }
 
 reach_snr <- function(beta, variance, sigma, snr) {
-  if (!is.null(sigma)) sigma <- check_number(sigma, 0, 1e100)
-  if (is.null(snr)) return(list(beta = beta, sigma = sigma %||% 1, signal_variance = variance))
+  if (!is.null(sigma)) {
+    sigma <- check_number(sigma, 0, 1e100)
+  }
+  if (is.null(snr)) {
+    return(list(beta = beta, sigma = sigma %||% 1, signal_variance = variance))
+  }
   snr <- check_number(snr, 0, open = if (is.null(sigma)) "lower")
-  if (variance == 0 && snr > 0) refuse("{.arg beta} gives no signal, so {.arg snr} cannot be {snr}.")
-  if (is.null(sigma)) return(list(beta = beta, sigma = sqrt(variance / snr), signal_variance = variance))
+  if (variance == 0 && snr > 0) {
+    refuse("{.arg beta} gives no signal, so {.arg snr} cannot be {snr}.")
+  }
+  if (is.null(sigma)) {
+    return(list(beta = beta, sigma = sqrt(variance / snr), signal_variance = variance))
+  }
   wanted <- snr * sigma^2
   list(beta = beta * sqrt(wanted / max(variance, 1e-300)), sigma = sigma, signal_variance = wanted)
 }
 
 # A group for each gene: one that no true gene shares, unless it is true or a substitute.
 substitute_groups <- function(covariance, beta, substitutes) {
-  if (is.null(substitutes)) return(NULL)
+  if (is.null(substitutes)) {
+    return(NULL)
+  }
   if (is.character(substitutes)) {
     check_choice(substitutes, "block")
     return(covariance$blocks %||% refuse("{.code substitutes = \"block\"} needs {.fn cov_blocks}."))
@@ -124,8 +156,15 @@ substitute_groups <- function(covariance, beta, substitutes) {
 #' beta_pattern(12, 3, size = 0.5)
 #' beta_pattern(12, 4, pattern = "decaying", placement = "first", signs = "positive")
 #' @export
-beta_pattern <- function(genes, nonzero, size = 1, pattern = "equal", placement = "spread",
-                         signs = "alternating", seed = NULL) {
+beta_pattern <- function(
+  genes,
+  nonzero,
+  size = 1,
+  pattern = "equal",
+  placement = "spread",
+  signs = "alternating",
+  seed = NULL
+) {
   genes <- check_count(genes, upper = 1e7)
   nonzero <- check_count(nonzero, lower = 0, upper = genes)
   pattern <- check_choice(pattern, c("equal", "decaying", "normal"))
@@ -135,11 +174,24 @@ beta_pattern <- function(genes, nonzero, size = 1, pattern = "equal", placement 
   rank <- seq_len(nonzero)
   random <- pattern == "normal" || "random" %in% c(placement, signs)
   with_own_generator(if (random) resolve_seed(seed) else 0, {
-    sizes <- switch(pattern, equal = rep(1, nonzero), decaying = 1 / rank, normal = abs(stats::rnorm(nonzero)))
-    where <- switch(placement,
-      spread = floor((rank - 1) * genes / nonzero) + 1, first = rank, random = sample.int(genes, nonzero)
+    sizes <- switch(
+      pattern,
+      equal = rep(1, nonzero),
+      decaying = 1 / rank,
+      normal = abs(stats::rnorm(nonzero))
     )
-    sign <- switch(signs, alternating = (-1)^(rank - 1), positive = 1, random = sample(c(-1, 1), nonzero, TRUE))
+    where <- switch(
+      placement,
+      spread = floor((rank - 1) * genes / nonzero) + 1,
+      first = rank,
+      random = sample.int(genes, nonzero)
+    )
+    sign <- switch(
+      signs,
+      alternating = (-1)^(rank - 1),
+      positive = 1,
+      random = sample(c(-1, 1), nonzero, TRUE)
+    )
     replace(numeric(genes), where, size * sign * sizes / sqrt(mean(sizes^2)))
   })
 }
@@ -187,17 +239,29 @@ model_genes <- function(model) {
 print.omicsplan_regression_model <- function(x, ...) {
   trait <- if (x$two_class) "a two-class trait" else "a continuous trait"
   if (is.null(x$covariance)) {
-    say("Resampling of ", commas(nrow(x$x)), " real samples of ", commas(ncol(x$x)), " genes, with ", trait)
+    say(
+      "Resampling of ",
+      commas(nrow(x$x)),
+      " real samples of ",
+      commas(ncol(x$x)),
+      " genes, with ",
+      trait
+    )
     return(invisible(x))
   }
   say("Regression model of ", trait, " on ", commas(length(x$beta)), " genes: ", x$covariance$label)
   say(
-    commas(sum(x$beta != 0)), " nonzero effects, signal variance ", figure(x$signal_variance),
+    commas(sum(x$beta != 0)),
+    " nonzero effects, signal variance ",
+    figure(x$signal_variance),
     if (!x$two_class) paste(", sigma", figure(x$sigma)),
-    ", signal-to-noise ratio ", figure(x$signal_variance / x$sigma^2)
+    ", signal-to-noise ratio ",
+    figure(x$signal_variance / x$sigma^2)
   )
   departures <- unlist(x[c("unequal_variance", "nonlinearity", "measurement_error", "test_shift")])
   departures <- departures[departures != 0]
-  if (length(departures) > 0) say("Departures: ", paste(names(departures), departures, collapse = ", "))
+  if (length(departures) > 0) {
+    say("Departures: ", paste(names(departures), departures, collapse = ", "))
+  }
   invisible(x)
 }

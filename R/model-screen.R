@@ -24,9 +24,19 @@
 #' model
 #' simulate_data(model, 200, seed = 1)
 #' @export
-screen_model <- function(genes = 500, factors = 10, effect = 0.6, density = 0.2, guide_rate = 0.2,
-                         counts = FALSE, exclusive = FALSE, loading_variance = 0.5, loadings = NULL,
-                         noise_variance = 1, mean_count = 2) {
+screen_model <- function(
+  genes = 500,
+  factors = 10,
+  effect = 0.6,
+  density = 0.2,
+  guide_rate = 0.2,
+  counts = FALSE,
+  exclusive = FALSE,
+  loading_variance = 0.5,
+  loadings = NULL,
+  noise_variance = 1,
+  mean_count = 2
+) {
   if (!is.null(loadings)) {
     loadings <- as.matrix(sample_matrix(read_table(loadings, "loadings"), "loadings"))
     genes <- nrow(loadings)
@@ -34,21 +44,35 @@ screen_model <- function(genes = 500, factors = 10, effect = 0.6, density = 0.2,
   }
   genes <- check_count(genes, upper = 1e6)
   effects <- read_effects(effect, check_count(factors, upper = 1000))
-  guide_rate <- check_numbers(guide_rate, 0, 1, open = c("lower", "upper"), size = c(1, nrow(effects)))
+  guide_rate <- check_numbers(
+    guide_rate,
+    0,
+    1,
+    open = c("lower", "upper"),
+    size = c(1, nrow(effects))
+  )
   guide_rate <- rep_len(guide_rate, nrow(effects))
   if (check_flag(exclusive) && sum(guide_rate) > 1 + 1e-9) {
-    refuse("Exclusive guides cannot cover more than all cells, but {.arg guide_rate} sums to {sum(guide_rate)}.")
+    refuse(
+      "Exclusive guides cannot cover more than all cells, but {.arg guide_rate} sums to {sum(guide_rate)}."
+    )
   }
   mean_count <- check_numbers(mean_count, 0, 1e6, size = c(1, genes))
-  if (length(mean_count) == 1) mean_count <- mean_count * exp(0.7 * stats::qnorm(stats::ppoints(genes)))
+  if (length(mean_count) == 1) {
+    mean_count <- mean_count * exp(0.7 * stats::qnorm(stats::ppoints(genes)))
+  }
   structure(
     list(
-      genes = unique_names(rownames(loadings), genes, "gene"), effects = effects,
-      loadings = loadings %||% matrix(0, genes, 0), density = check_number(density, 0, 1),
+      genes = unique_names(rownames(loadings), genes, "gene"),
+      effects = effects,
+      loadings = loadings %||% matrix(0, genes, 0),
+      density = check_number(density, 0, 1),
       loading_sd = sqrt(check_number(loading_variance, 0, 100)),
       noise_sd = sqrt(rep_len(check_numbers(noise_variance, 0, 1e30, size = c(1, genes)), genes)),
-      guide_rate = guide_rate, exclusive = exclusive,
-      mean_counts = if (check_flag(counts)) mean_count else double(), count_scale = 0.25
+      guide_rate = guide_rate,
+      exclusive = exclusive,
+      mean_counts = if (check_flag(counts)) mean_count else double(),
+      count_scale = 0.25
     ),
     class = c("omicsplan_screen_model", "omicsplan_model")
   )
@@ -57,28 +81,46 @@ screen_model <- function(genes = 500, factors = 10, effect = 0.6, density = 0.2,
 read_effects <- function(effect, factors) {
   values <- check_numbers(effect, -50, 50)
   if (if (is.matrix(effect)) ncol(effect) != factors else length(effect) > factors) {
-    refuse("{.arg effect} must be at most {factors} value{?s}, or a matrix with a column for each factor.")
+    refuse(
+      "{.arg effect} must be at most {factors} value{?s}, or a matrix with a column for each factor."
+    )
   }
-  effects <- if (is.matrix(effect)) matrix(values, nrow(effect)) else diag(values, length(values), factors)
+  effects <- if (is.matrix(effect)) {
+    matrix(values, nrow(effect))
+  } else {
+    diag(values, length(values), factors)
+  }
   rownames(effects) <- unique_names(rownames(effect) %||% names(effect), nrow(effects), "guide")
   effects
 }
 
 screen_bytes <- function(model, cells) {
   cells <- as.double(cells)
-  each <- if (length(model$mean_counts) > 0) 32 * sum(1 - exp(-model$mean_counts)) else 12 * length(model$genes)
+  each <- if (length(model$mean_counts) > 0) {
+    32 * sum(1 - exp(-model$mean_counts))
+  } else {
+    12 * length(model$genes)
+  }
   cells * (each + 12 * sum(dim(model$effects)))
 }
 
 draw_screen <- function(model, cells, seed, job) {
-  check_memory(screen_bytes(model, cells), paste("A screen of", commas(cells), "cells"), "Use fewer cells or genes.")
+  check_memory(
+    screen_bytes(model, cells),
+    paste("A screen of", commas(cells), "cells"),
+    "Use fewer cells or genes."
+  )
   if (cells * sum(1 - exp(-model$mean_counts)) > 1.8e9) {
     refuse("A sparse matrix holds about 2e9 counts. Use fewer cells, or a lower {.arg mean_count}.")
   }
   drawn <- cpp_draw_screen(model, cells, seed, job)
   if (is.list(drawn$y)) {
     drawn$y <- Matrix::t(methods::new(
-      "dgCMatrix", p = drawn$y$p, i = drawn$y$i, x = drawn$y$x, Dim = c(length(model$genes), cells)
+      "dgCMatrix",
+      p = drawn$y$p,
+      i = drawn$y$i,
+      x = drawn$y$x,
+      Dim = c(length(model$genes), cells)
     ))
   }
   dimnames(drawn$y) <- list(NULL, model$genes)
@@ -91,11 +133,19 @@ draw_screen <- function(model, cells, seed, job) {
 #' @export
 print.omicsplan_screen_model <- function(x, ...) {
   say(
-    "Screen model of ", commas(length(x$genes)), " genes, ", ncol(x$effects), " factors and ",
-    nrow(x$effects), " guide(s), with ", if (length(x$mean_counts) > 0) "Poisson counts" else "Gaussian expression"
+    "Screen model of ",
+    commas(length(x$genes)),
+    " genes, ",
+    ncol(x$effects),
+    " factors and ",
+    nrow(x$effects),
+    " guide(s), with ",
+    if (length(x$mean_counts) > 0) "Poisson counts" else "Gaussian expression"
   )
   say(
-    "Largest effect on a factor ", figure(max(abs(x$effects))), "; ",
+    "Largest effect on a factor ",
+    figure(max(abs(x$effects))),
+    "; ",
     if (ncol(x$loadings) > 0) "fixed loadings" else paste("loading density", x$density)
   )
   invisible(x)

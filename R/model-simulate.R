@@ -23,13 +23,21 @@ simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, thre
   drawn <- if (is_screen(model)) {
     draw_screen(model, n, resolve_seed(seed), job)
   } else {
-    sizes <- list(n = n, test_rows = check_count(test_rows, lower = 0), folds = check_count(folds, lower = 2))
+    sizes <- list(
+      n = n,
+      test_rows = check_count(test_rows, lower = 0),
+      folds = check_count(folds, lower = 2)
+    )
     check_sample_size(model, n, spare = 0)
     check_memory(
       20 * (as.double(n) + test_rows) * length(model_genes(model)),
-      paste("A data set of", commas(n), "samples"), "Draw fewer samples."
+      paste("A data set of", commas(n), "samples"),
+      "Draw fewer samples."
     )
-    c(draw_sample(model, cpp_population(model, job), sizes, resolve_seed(seed), job), model[intersect(c("beta", "intercept", "sigma"), names(model))])
+    c(
+      draw_sample(model, cpp_population(model, job), sizes, resolve_seed(seed), job),
+      model[intersect(c("beta", "intercept", "sigma"), names(model))]
+    )
   }
   structure(drawn, class = "omicsplan_data")
 }
@@ -38,23 +46,38 @@ is_screen <- function(model) inherits(model, "omicsplan_screen_model")
 
 check_sample_size <- function(model, n, spare) {
   if (is.matrix(model[["x"]]) && max(n) + spare > nrow(model$x)) {
-    refuse("With {nrow(model$x)} real samples to draw from, {.arg n} can be at most {nrow(model$x) - spare}.")
+    refuse(
+      "With {nrow(model$x)} real samples to draw from, {.arg n} can be at most {nrow(model$x) - spare}."
+    )
   }
 }
 
 draw_sample <- function(model, population, sizes, seed, job) {
   drawn <- cpp_draw_sample(population, sizes, seed, job)
   drawn$folds <- cpp_draw_folds(drawn$y, model$two_class, sizes$folds, seed)
-  if (model$two_class) drawn[c("y", "test_y")] <- lapply(drawn[c("y", "test_y")], as.logical)
+  if (model$two_class) {
+    drawn[c("y", "test_y")] <- lapply(drawn[c("y", "test_y")], as.logical)
+  }
   colnames(drawn$x) <- model_genes(model)
-  if (sizes$test_rows > 0) colnames(drawn$test_x) <- model_genes(model) else drawn[c("test_x", "test_y")] <- NULL
+  if (sizes$test_rows > 0) {
+    colnames(drawn$test_x) <- model_genes(model)
+  } else {
+    drawn[c("test_x", "test_y")] <- NULL
+  }
   drawn
 }
 
 #' @export
 print.omicsplan_data <- function(x, ...) {
   size <- dim(x[["x"]] %||% x$y)
-  say("Simulated data: ", commas(size[1]), " samples of ", commas(size[2]), " genes, in ", toString(names(x)))
+  say(
+    "Simulated data: ",
+    commas(size[1]),
+    " samples of ",
+    commas(size[2]),
+    " genes, in ",
+    toString(names(x))
+  )
   invisible(x)
 }
 
@@ -81,12 +104,23 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
   n <- check_count(n, lower = 30)
   data <- simulate_data(model, n, test_rows = n, seed = seed, threads = threads)
   signal <- drop(data$x %*% model$beta)
-  blur <- model$measurement_error * sum(model$beta^2 * cpp_variances(model$covariance, new_job(threads)))
+  blur <- model$measurement_error *
+    sum(model$beta^2 * cpp_variances(model$covariance, new_job(threads)))
   mean_check <- function(check, stated, values) {
-    new_table(check = check, stated = stated, observed = mean(values), tolerance = 4 * stats::sd(values) / sqrt(n))
+    new_table(
+      check = check,
+      stated = stated,
+      observed = mean(values),
+      tolerance = 4 * stats::sd(values) / sqrt(n)
+    )
   }
   checks <- vctrs::vec_rbind(
-    new_table(check = "nonzero effects", stated = sum(model$beta != 0), observed = sum(data$beta != 0), tolerance = 0),
+    new_table(
+      check = "nonzero effects",
+      stated = sum(model$beta != 0),
+      observed = sum(data$beta != 0),
+      tolerance = 0
+    ),
     mean_check("signal variance", model$signal_variance + blur, signal^2),
     if (!model$two_class) {
       stated <- model$sigma^2 + model$nonlinearity * model$signal_variance + blur
@@ -117,11 +151,21 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
 #' @export
 factorial_models <- function(build, ...) {
   levels <- rlang::list2(...)
-  if (!is.function(build)) refuse("{.arg build} must be a function that returns a model.")
-  if (!rlang::is_named(levels) || !all(vapply(levels, rlang::is_atomic, TRUE)) || any(lengths(levels) == 0)) {
+  if (!is.function(build)) {
+    refuse("{.arg build} must be a function that returns a model.")
+  }
+  if (
+    !rlang::is_named(levels) ||
+      !all(vapply(levels, rlang::is_atomic, TRUE)) ||
+      any(lengths(levels) == 0)
+  ) {
     refuse("Give each factor as a named vector of its levels, such as {.code snr = c(1, 4)}.")
   }
-  grid <- rev(expand.grid(lapply(rev(levels), unique), stringsAsFactors = FALSE, KEEP.OUT.ATTRS = FALSE))
+  grid <- rev(expand.grid(
+    lapply(rev(levels), unique),
+    stringsAsFactors = FALSE,
+    KEEP.OUT.ATTRS = FALSE
+  ))
   models <- lapply(seq_len(nrow(grid)), function(row) {
     design <- lapply(grid, `[[`, row)
     model <- do.call(build, design)

@@ -26,12 +26,20 @@
 #' residuals
 #' as.matrix(residuals)[1:3, 1:4]
 #' @export
-normalize_counts <- function(counts, covariates = NULL, genes = NULL, type = "deviance", assay = NULL,
-                             threads = NULL) {
+normalize_counts <- function(
+  counts,
+  covariates = NULL,
+  genes = NULL,
+  type = "deviance",
+  assay = NULL,
+  threads = NULL
+) {
   type <- check_choice(type, c("deviance", "pearson"))
   table <- read_table(counts, "counts", assay, column_names(covariates))
   covariates <- look_up(covariates, table, "covariates")
-  if (is.data.frame(covariates)) covariates <- name_rows(covariates)
+  if (is.data.frame(covariates)) {
+    covariates <- name_rows(covariates)
+  }
   table <- orient(table, "counts", covariates)
   check_finite(table, "counts")
   position <- cpp_first_non_count(stored_numbers(table$values))
@@ -41,16 +49,30 @@ normalize_counts <- function(counts, covariates = NULL, genes = NULL, type = "de
       i = "Give raw counts. Expression that is already normalised can go to {.fn fit_gsfa} as it is."
     ))
   }
-  if (gene_count(table) < 2) refuse("Library sizes need at least two genes.")
-  new_residuals(table, if (!is.null(covariates)) align(covariates, table, "covariates"), genes, type, threads)
+  if (gene_count(table) < 2) {
+    refuse("Library sizes need at least two genes.")
+  }
+  new_residuals(
+    table,
+    if (!is.null(covariates)) align(covariates, table, "covariates"),
+    genes,
+    type,
+    threads
+  )
 }
 
 # What the core reads in place of a dense matrix; see core/gsfa/expression.h.
 sparse_source <- function(matrix, genes_in_rows) {
   size <- if (genes_in_rows) rev(dim(matrix)) else dim(matrix)
   list(
-    matrix = matrix, genes_in_rows = genes_in_rows, cells = seq_len(size[1]), genes = seq_len(size[2]),
-    type = "none", sizes = double(), shares = double(), basis = matrix(0, size[1], 0),
+    matrix = matrix,
+    genes_in_rows = genes_in_rows,
+    cells = seq_len(size[1]),
+    genes = seq_len(size[2]),
+    type = "none",
+    sizes = double(),
+    shares = double(),
+    basis = matrix(0, size[1], 0),
     coefficients = matrix(0, 0, size[2])
   )
 }
@@ -58,7 +80,9 @@ sparse_source <- function(matrix, genes_in_rows) {
 keep_cells <- function(source, kept) {
   source$cells <- source$cells[kept]
   source$basis <- source$basis[kept, , drop = FALSE]
-  if (source$type != "none") source$sizes <- source$sizes[kept]
+  if (source$type != "none") {
+    source$sizes <- source$sizes[kept]
+  }
   source
 }
 
@@ -77,8 +101,12 @@ new_residuals <- function(table, covariates, genes, type, threads) {
   source$sizes <- unname(totals[[sample_side(table)]])
   source$shares <- unname(totals[[3 - sample_side(table)]] / sum(source$sizes))
   counted <- source$sizes > 0
-  if (!any(counted)) refuse("Every count is zero.")
-  if (!all(counted)) inform("Left out {sum(!counted)} cell{?s} with no counts.")
+  if (!any(counted)) {
+    refuse("Every count is zero.")
+  }
+  if (!all(counted)) {
+    inform("Left out {sum(!counted)} cell{?s} with no counts.")
+  }
   source <- keep_cells(source, counted)
 
   job <- new_job(threads, "Normalising")
@@ -93,12 +121,19 @@ new_residuals <- function(table, covariates, genes, type, threads) {
   kept <- table$kept[[sample_side(table)]] %||% rep(TRUE, length(counted))
   # The result is a table as read_table() gives, whose `values` have only a shape and names.
   shape <- Matrix::sparseMatrix(
-    integer(), integer(), x = double(), dims = c(sum(counted), length(source$genes)),
+    integer(),
+    integer(),
+    x = double(),
+    dims = c(sum(counted), length(source$genes)),
     dimnames = list(sample_names(table)[counted], names[source$genes])
   )
   structure(
     list(
-      source = source, values = shape, flipped = FALSE, settled = TRUE, kept = list(replace(kept, kept, counted)),
+      source = source,
+      values = shape,
+      flipped = FALSE,
+      settled = TRUE,
+      kept = list(replace(kept, kept, counted)),
       metadata = if (!is.null(table$metadata)) table$metadata[counted, , drop = FALSE]
     ),
     class = "omicsplan_residuals"
@@ -106,44 +141,78 @@ new_residuals <- function(table, covariates, genes, type, threads) {
 }
 
 choose_genes <- function(genes, names, source, job) {
-  if (is.null(genes)) return(seq_along(names))
-  if (rlang::is_logical(genes, length(names)) && isTRUE(any(genes)) && !anyNA(genes)) return(which(genes))
+  if (is.null(genes)) {
+    return(seq_along(names))
+  }
+  if (rlang::is_logical(genes, length(names)) && isTRUE(any(genes)) && !anyNA(genes)) {
+    return(which(genes))
+  }
   if (is_text(genes) && length(genes) > 0) {
     missing <- setdiff(as.character(genes), names)
-    if (length(missing) > 0) refuse("{.arg counts} lacks {length(missing)} of {.arg genes}: {some(missing)}.")
+    if (length(missing) > 0) {
+      refuse("{.arg counts} lacks {length(missing)} of {.arg genes}: {some(missing)}.")
+    }
     return(which(names %in% genes))
   }
   if (!is.numeric(genes) || length(genes) != 1) {
-    refuse("{.arg genes} must be how many to keep, their names, or TRUE or FALSE for each of the {length(names)} genes.")
+    refuse(
+      "{.arg genes} must be how many to keep, their names, or TRUE or FALSE for each of the {length(names)} genes."
+    )
   }
-  if (check_count(genes) >= length(names)) return(seq_along(names))
+  if (check_count(genes) >= length(names)) {
+    return(seq_along(names))
+  }
   deviance <- cpp_basis_products(source, source$basis, job)
   sort(order(-deviance)[seq_len(genes)])
 }
 
 # An orthonormal basis for the covariates and a constant.
 covariate_basis <- function(covariates) {
-  frame <- if (methods::is(covariates, "Matrix")) as.data.frame(as.matrix(covariates)) else as.data.frame(covariates)
-  columns <- Map(function(column, name) {
-    missing <- which(if (is_text(column)) is_blank(column) else !is.finite(column))
-    if (length(missing) > 0) refuse("Covariate {.val {name}} is missing or infinite in cell {missing[1]}.")
-    if (!is_text(column)) return(scale(as.matrix(unclass(column)) * 1, scale = FALSE))
-    labels <- as_labels(column)
-    if (nlevels(labels) > max(20, length(labels) / 2) && mean(looks_numeric(levels(labels))) > 0.5) {
-      return(scale(parse_numbers(column, name, "covariates"), scale = FALSE))
-    }
-    check_memory(32 * length(labels) * as.double(nlevels(labels)), paste("Covariate", some(name)), "Give it fewer categories.")
-    outer(as.integer(labels), seq_len(nlevels(labels))[-1], "==")
-  }, frame, names(frame))
+  frame <- if (methods::is(covariates, "Matrix")) {
+    as.data.frame(as.matrix(covariates))
+  } else {
+    as.data.frame(covariates)
+  }
+  columns <- Map(
+    function(column, name) {
+      missing <- which(if (is_text(column)) is_blank(column) else !is.finite(column))
+      if (length(missing) > 0) {
+        refuse("Covariate {.val {name}} is missing or infinite in cell {missing[1]}.")
+      }
+      if (!is_text(column)) {
+        return(scale(as.matrix(unclass(column)) * 1, scale = FALSE))
+      }
+      labels <- as_labels(column)
+      if (
+        nlevels(labels) > max(20, length(labels) / 2) && mean(looks_numeric(levels(labels))) > 0.5
+      ) {
+        return(scale(parse_numbers(column, name, "covariates"), scale = FALSE))
+      }
+      check_memory(
+        32 * length(labels) * as.double(nlevels(labels)),
+        paste("Covariate", some(name)),
+        "Give it fewer categories."
+      )
+      outer(as.integer(labels), seq_len(nlevels(labels))[-1], "==")
+    },
+    frame,
+    names(frame)
+  )
   decomposition <- qr(do.call(cbind, c(list(rep(1, nrow(frame))), unname(columns))))
-  if (decomposition$rank >= nrow(frame)) refuse("The covariates explain every cell exactly, so nothing would be left.")
+  if (decomposition$rank >= nrow(frame)) {
+    refuse("The covariates explain every cell exactly, so nothing would be left.")
+  }
   qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE]
 }
 
 #' @rdname normalize_counts
 #' @export
 as.matrix.omicsplan_residuals <- function(x, ...) {
-  check_memory(8 * prod(dim(x)), "A dense matrix of the residuals", "fit_gsfa() and test_genes() take the residuals as they are.")
+  check_memory(
+    8 * prod(dim(x)),
+    "A dense matrix of the residuals",
+    "fit_gsfa() and test_genes() take the residuals as they are."
+  )
   dense <- cpp_dense_expression(x$source, new_job())
   dimnames(dense) <- dimnames(x)
   dense
@@ -159,8 +228,13 @@ dimnames.omicsplan_residuals <- function(x) dimnames(x$values)
 print.omicsplan_residuals <- function(x, ...) {
   terms <- ncol(x$source$basis)
   say(
-    if (x$source$type == "deviance") "Deviance" else "Pearson", " residuals of ", commas(nrow(x)), " cells and ",
-    commas(ncol(x)), " genes", if (terms > 0) paste0(", with ", terms - 1, " covariate term(s) removed")
+    if (x$source$type == "deviance") "Deviance" else "Pearson",
+    " residuals of ",
+    commas(nrow(x)),
+    " cells and ",
+    commas(ncol(x)),
+    " genes",
+    if (terms > 0) paste0(", with ", terms - 1, " covariate term(s) removed")
   )
   invisible(x)
 }

@@ -15,7 +15,9 @@ draw_truths <- function(count, genes) {
   search <- stats::runif(count, 0, 2)
   cost <- function(effects) effects * (1 + search * log(genes / effects))
   list(
-    floor = 1 - explainable, signal = cbind(easy_share, 1 - easy_share) * explainable, cost = cbind(cost(few), cost(many)),
+    floor = 1 - explainable,
+    signal = cbind(easy_share, 1 - easy_share) * explainable,
+    cost = cbind(cost(few), cost(many)),
     # From ridge's gradual onset at 1 to the sudden one of a threshold.
     sharpness = log_uniform(1, 3)
   )
@@ -25,15 +27,20 @@ draw_truths <- function(count, genes) {
 # acts as noise for the rest, so the error is a fixed point (Sollich 2002; Donoho et al. 2009).
 learning_curves <- function(truths, sizes) {
   pace <- truths$signal / truths$cost
-  vapply(sizes, function(n) {
-    error <- 1
-    for (step in 1:15) {
-      learnt <- n * pace / error
-      error <- truths$floor + rowSums(truths$signal / (1 + learnt^truths$sharpness)^(1 / truths$sharpness))
-    }
-    # The intercept and the choice of penalty cost a few samples' worth.
-    error * (1 + 3 / n)
-  }, truths$floor)
+  vapply(
+    sizes,
+    function(n) {
+      error <- 1
+      for (step in 1:15) {
+        learnt <- n * pace / error
+        error <- truths$floor +
+          rowSums(truths$signal / (1 + learnt^truths$sharpness)^(1 / truths$sharpness))
+      }
+      # The intercept and the choice of penalty cost a few samples' worth.
+      error * (1 + 3 / n)
+    },
+    truths$floor
+  )
 }
 
 # For each truth: its log weight, and the mean and standard deviation of the log of the trait's
@@ -50,7 +57,11 @@ weigh_truths <- function(curves, losses, y) {
   level <- drop(gaps %*% rowSums(precision)) / sum(precision)
   gaps <- gaps - level
   # A Student t likelihood keeps one odd point from deciding everything.
-  list(log_weight = -6 * log1p(rowSums((gaps %*% precision) * gaps) / 8), level = level, level_sd = 1 / sqrt(sum(precision)))
+  list(
+    log_weight = -6 * log1p(rowSums((gaps %*% precision) * gaps) / 8),
+    level = level,
+    level_sd = 1 / sqrt(sum(precision))
+  )
 }
 
 # Plausible results of a study at each of `sizes`: for each method, a matrix of draws by sizes for
@@ -72,8 +83,13 @@ forecast_draws <- function(curve, pilot, sizes, seed) {
     error <- ahead[chosen, , drop = FALSE]
     spread <- sqrt((0.05 * log(error / seen[chosen, ncol(seen)]))^2 + (0.1 * (1 - floor / error))^2)
     error <- error * exp(luck[, 1] * spread)
-    draws <- list(rmse = sqrt(error * exp(fit$level[chosen] + luck[, 2] * fit$level_sd)), r2 = 1 - error)
-    if (is.null(pilot$classes)) return(c(draws, list(share = share_of(draws$r2, 1 - floor))))
+    draws <- list(
+      rmse = sqrt(error * exp(fit$level[chosen] + luck[, 2] * fit$level_sd)),
+      r2 = 1 - error
+    )
+    if (is.null(pilot$classes)) {
+      return(c(draws, list(share = share_of(draws$r2, 1 - floor))))
+    }
     to_auc <- auc_from_r2(mean(pilot$y))
     draws$auc <- array(to_auc(draws$r2), dim(error))
     c(draws, list(share = share_of(draws$auc - 0.5, to_auc(1 - floor) - 0.5)))
@@ -90,16 +106,21 @@ logistic_scores <- function(mean, sd) {
   prevalence <- mean(chance)
   controls_below <- (cumsum(1 - chance) - (1 - chance) / 2) / sum(1 - chance)
   c(
-    prevalence = prevalence, r2 = 1 - mean(chance * (1 - chance)) / (prevalence * (1 - prevalence)),
+    prevalence = prevalence,
+    r2 = 1 - mean(chance * (1 - chance)) / (prevalence * (1 - prevalence)),
     auc = sum(chance * controls_below) / sum(chance)
   )
 }
 
 # Two classes are forecast by their Brier score, and such probabilities tie that to an AUC.
 auc_from_r2 <- function(prevalence) {
-  scores <- vapply(c(0, 1.3^(-12:15)), function(sd) {
-    gap <- function(mean) logistic_scores(mean, sd)[["prevalence"]] - prevalence
-    logistic_scores(stats::uniroot(gap, c(-12, 12) * (1 + sd))$root, sd)
-  }, numeric(3))
+  scores <- vapply(
+    c(0, 1.3^(-12:15)),
+    function(sd) {
+      gap <- function(mean) logistic_scores(mean, sd)[["prevalence"]] - prevalence
+      logistic_scores(stats::uniroot(gap, c(-12, 12) * (1 + sd))$root, sd)
+    },
+    numeric(3)
+  )
   stats::approxfun(scores["r2", ], scores["auc", ], rule = 2)
 }

@@ -8,7 +8,11 @@ pilot_losses <- function(pilot, methods, seed, threads) {
   samples <- length(pilot$y)
   two_class <- !is.null(pilot$classes)
   runs <- c(3, 5, 7, 9)
-  parts <- expand.grid(start = 0:9, size = seq_along(runs), deal = seq_len(if (samples < 80) 2 else 1))
+  parts <- expand.grid(
+    start = 0:9,
+    size = seq_along(runs),
+    deal = seq_len(if (samples < 80) 2 else 1)
+  )
   empty <- matrix(0, samples, length(runs))
   losses <- rep(list(empty), length(methods) + 1)
   tested <- empty
@@ -21,12 +25,17 @@ pilot_losses <- function(pilot, methods, seed, threads) {
     predictions <- predict_rest(pilot, training, methods, seed + part, job)
     tested[!training, size] <- tested[!training, size] + 1
     for (k in seq_along(losses)) {
-      losses[[k]][!training, size] <- losses[[k]][!training, size] + (pilot$y[!training] - predictions[[k]])^2
+      losses[[k]][!training, size] <- losses[[k]][!training, size] +
+        (pilot$y[!training] - predictions[[k]])^2
     }
     report(part / nrow(parts))
   }
   losses <- lapply(losses, `/`, tested)
-  list(sizes = samples * runs / 10, null = losses[[1]], methods = stats::setNames(losses[-1], names(methods)))
+  list(
+    sizes = samples * runs / 10,
+    null = losses[[1]],
+    methods = stats::setNames(losses[-1], names(methods))
+  )
 }
 
 predict_rest <- function(pilot, training, methods, seed, job) {
@@ -35,16 +44,24 @@ predict_rest <- function(pilot, training, methods, seed, job) {
   y <- pilot$y[training]
   rest <- pilot$x[!training, , drop = FALSE]
   folds <- cpp_draw_folds(y, two_class, 10, seed)
-  c(list(mean(y)), lapply(methods, function(method) {
-    fit <- cpp_fit_regression(x, y, two_class, folds, method, job)
-    to_response(fit$intercept + drop(rest %*% fit$coefficients), two_class)
-  }))
+  c(
+    list(mean(y)),
+    lapply(methods, function(method) {
+      fit <- cpp_fit_regression(x, y, two_class, folds, method, job)
+      to_response(fit$intercept + drop(rest %*% fit$coefficients), two_class)
+    })
+  )
 }
 
 # Whether some method predicts clearly better than the mean, at the two largest sizes together.
 shows_signal <- function(curve) {
-  any(vapply(curve$methods, function(losses) {
-    gain <- rowSums(curve$null[, 3:4] - losses[, 3:4])
-    mean(gain) > 2 * stats::sd(gain) / sqrt(length(gain)) && sum(gain) > 0.03 * sum(curve$null[, 3:4])
-  }, TRUE))
+  any(vapply(
+    curve$methods,
+    function(losses) {
+      gain <- rowSums(curve$null[, 3:4] - losses[, 3:4])
+      mean(gain) > 2 * stats::sd(gain) / sqrt(length(gain)) &&
+        sum(gain) > 0.03 * sum(curve$null[, 3:4])
+    },
+    TRUE
+  ))
 }

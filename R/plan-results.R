@@ -48,24 +48,43 @@ glance.omicsplan_sample_plan <- function(x, ...) {
 #' @export
 glance.omicsplan_screen_plan <- function(x, ...) {
   check_no_dots(...)
-  new_table(verdict = ifelse(is.na(x$needed), "out of reach", "reachable"), cells = x$needed, method = names(x$needed))
+  new_table(
+    verdict = ifelse(is.na(x$needed), "out of reach", "reachable"),
+    cells = x$needed,
+    method = names(x$needed)
+  )
 }
 
 #' @export
 print.omicsplan_plan <- function(x, ...) {
-  say(paste(if (inherits(x, "omicsplan_sample_plan")) sample_plan_sentences(x) else screen_plan_sentences(x), collapse = " "))
+  say(paste(
+    if (inherits(x, "omicsplan_sample_plan")) {
+      sample_plan_sentences(x)
+    } else {
+      screen_plan_sentences(x)
+    },
+    collapse = " "
+  ))
   invisible(x)
 }
 
 method_words <- function(method) {
-  words <- c(lasso = "the lasso", ridge = "ridge regression", elastic_net = "the elastic net", pcr = "principal component regression", gsfa = "GSFA", welch = "Welch's test")
+  words <- c(
+    lasso = "the lasso",
+    ridge = "ridge regression",
+    elastic_net = "the elastic net",
+    pcr = "principal component regression",
+    gsfa = "GSFA",
+    welch = "Welch's test"
+  )
   if (method %in% names(words)) words[[method]] else gsub("_", " ", method)
 }
 
 percent <- function(share) paste0(round(100 * share), "%")
 
 metric_words <- function(metric, value) {
-  switch(metric,
+  switch(
+    metric,
     rmse = paste("a root mean squared error of", figure(value)),
     r2 = sprintf("an R-squared of %.2f", value),
     auc = sprintf("an AUC of %.2f", value),
@@ -82,62 +101,142 @@ sample_plan_sentences <- function(plan) {
   metric <- plan_metric(plan)
   size <- if (is.na(answer$n)) max(plan$n) else answer$n
   own <- plan$forecasts[plan$forecasts$method == answer$method, ]
-  at_size <- function(column) if (nrow(own) == 1) own[[column]] else stats::approx(log(own$n), own[[column]], log(size))$y
+  at_size <- function(column) {
+    if (nrow(own) == 1) own[[column]] else stats::approx(log(own$n), own[[column]], log(size))$y
+  }
   ends <- c(at_size(paste0(metric, "_lower")), at_size(paste0(metric, "_upper")))
   ends <- switch(metric, rmse = figure(ends), share = percent(ends), sprintf("%.2f", ends))
   c(
     if (is.null(plan$samples)) {
-      paste("We simulated", plan$replicates, "studies of each size from a stated model of", commas(plan$genes), "genes.")
+      paste(
+        "We simulated",
+        plan$replicates,
+        "studies of each size from a stated model of",
+        commas(plan$genes),
+        "genes."
+      )
     } else {
-      paste("We forecast prediction accuracy from a pilot of", commas(plan$samples), "samples and", commas(plan$genes), "genes.")
+      paste(
+        "We forecast prediction accuracy from a pilot of",
+        commas(plan$samples),
+        "samples and",
+        commas(plan$genes),
+        "genes."
+      )
     },
-    if (isFALSE(plan$signal)) "The pilot shows no clear signal: it may have none, or be too small to tell.",
+    if (isFALSE(plan$signal)) {
+      "The pilot shows no clear signal: it may have none, or be too small to tell."
+    },
     if (!is.null(plan$target)) verdict_sentence(plan, if (is.na(answer$n)) at_size("chance")),
     if (!isFALSE(plan$signal) || identical(answer$verdict, "reachable")) {
       paste0(
-        "With ", commas(size), " samples, ", method_words(answer$method), " is expected to do best, with ",
-        metric_words(metric, at_size(metric)), " on new samples (80% interval ", ends[1], " to ", ends[2], ")."
+        "With ",
+        commas(size),
+        " samples, ",
+        method_words(answer$method),
+        " is expected to do best, with ",
+        metric_words(metric, at_size(metric)),
+        " on new samples (80% interval ",
+        ends[1],
+        " to ",
+        ends[2],
+        ")."
       )
     },
-    if (isTRUE(plan$signal) && size > 6 * plan$samples) "That is over six times the pilot's size, beyond what back-tests have checked."
+    if (isTRUE(plan$signal) && size > 6 * plan$samples) {
+      "That is over six times the pilot's size, beyond what back-tests have checked."
+    }
   )
 }
 
 verdict_sentence <- function(plan, chance) {
   target <- metric_words(names(plan$target), plan$target)
-  how <- if (is.null(plan$assurance)) "on average" else paste("with", percent(plan$assurance), "assurance")
+  how <- if (is.null(plan$assurance)) {
+    "on average"
+  } else {
+    paste("with", percent(plan$assurance), "assurance")
+  }
   largest <- commas(max(plan$n))
   if (plan$answer$verdict == "reachable") {
-    return(paste0("To reach ", target, " ", how, ", the study needs ", if (plan$answer$n == min(plan$n)) "at most ", commas(plan$answer$n), " samples."))
+    return(paste0(
+      "To reach ",
+      target,
+      " ",
+      how,
+      ", the study needs ",
+      if (plan$answer$n == min(plan$n)) "at most ",
+      commas(plan$answer$n),
+      " samples."
+    ))
   }
-  if (isFALSE(plan$signal)) return(paste0("On this evidence, ", target, " is out of reach."))
+  if (isFALSE(plan$signal)) {
+    return(paste0("On this evidence, ", target, " is out of reach."))
+  }
   opening <- if (plan$answer$verdict == "out of reach") {
     paste(capitalise(target), "is out of reach with up to", largest, "samples")
   } else {
-    paste0(if (!is.null(plan$samples)) "The pilot is too weak to tell: ", largest, " samples are not shown to reach ", target, " ", how)
+    paste0(
+      if (!is.null(plan$samples)) "The pilot is too weak to tell: ",
+      largest,
+      " samples are not shown to reach ",
+      target,
+      " ",
+      how
+    )
   }
   paste0(opening, "; the chance at that size is ", percent(chance), ".")
 }
 
 screen_plan_sentences <- function(plan) {
-  by_method <- vapply(names(plan$needed), function(method) {
-    own <- plan$forecasts[plan$forecasts$method == method, ]
-    needed <- plan$needed[[method]]
-    if (is.na(needed)) {
-      last <- own[nrow(own), ]
-      return(paste0("For ", method_words(method), " that is out of reach: with ", commas(last$cells), " cells for each guide its power is ", percent(last$power), "."))
-    }
-    paste0(
-      capitalise(method_words(method)), " needs ", if (needed == min(own$cells)) "at most ", commas(needed), " cells for each guide (",
-      commas(round(needed / plan$guide_rate)), " in all), with a false discovery rate of about ", percent(own$fdr[own$cells >= needed][1]), "."
-    )
-  }, "")
+  by_method <- vapply(
+    names(plan$needed),
+    function(method) {
+      own <- plan$forecasts[plan$forecasts$method == method, ]
+      needed <- plan$needed[[method]]
+      if (is.na(needed)) {
+        last <- own[nrow(own), ]
+        return(paste0(
+          "For ",
+          method_words(method),
+          " that is out of reach: with ",
+          commas(last$cells),
+          " cells for each guide its power is ",
+          percent(last$power),
+          "."
+        ))
+      }
+      paste0(
+        capitalise(method_words(method)),
+        " needs ",
+        if (needed == min(own$cells)) "at most ",
+        commas(needed),
+        " cells for each guide (",
+        commas(round(needed / plan$guide_rate)),
+        " in all), with a false discovery rate of about ",
+        percent(own$fdr[own$cells >= needed][1]),
+        "."
+      )
+    },
+    ""
+  )
   c(
     paste0(
-      "We simulated ", plan$replicates, " screens of each size, with ", plan$guides, " guide(s) and ", commas(plan$genes), " genes, from ",
+      "We simulated ",
+      plan$replicates,
+      " screens of each size, with ",
+      plan$guides,
+      " guide(s) and ",
+      commas(plan$genes),
+      " genes, from ",
       if (plan$from_pilot) "a factor model fitted to a pilot screen." else "a stated factor model."
     ),
-    paste("The aim is to find", percent(plan$power), "of the effects of at least", plan$min_effect, "standard deviations, at a cutoff of 0.05."),
+    paste(
+      "The aim is to find",
+      percent(plan$power),
+      "of the effects of at least",
+      plan$min_effect,
+      "standard deviations, at a cutoff of 0.05."
+    ),
     by_method
   )
 }

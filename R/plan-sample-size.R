@@ -42,17 +42,42 @@
 #' model <- regression_model(cov_ar1(100), beta_pattern(100, 10), snr = 2)
 #' plan_sample_size(model, n = c(50, 200), target = c(r2 = 0.5), replicates = 30, seed = 1)
 #' @export
-plan_sample_size <- function(x, y = NULL, n = NULL, target = NULL, assurance = NULL,
-                             methods = c("lasso", "ridge"), replicates = 100, assay = NULL, seed = NULL,
-                             threads = NULL) {
-  if (!is.null(n)) n <- sort(unique(check_counts(n, lower = 10)))
-  if (!is.null(assurance)) assurance <- check_number(assurance, 0.5, 0.99)
+plan_sample_size <- function(
+  x,
+  y = NULL,
+  n = NULL,
+  target = NULL,
+  assurance = NULL,
+  methods = c("lasso", "ridge"),
+  replicates = 100,
+  assay = NULL,
+  seed = NULL,
+  threads = NULL
+) {
+  if (!is.null(n)) {
+    n <- sort(unique(check_counts(n, lower = 10)))
+  }
+  if (!is.null(assurance)) {
+    assurance <- check_number(assurance, 0.5, 0.99)
+  }
   methods <- read_methods(methods, screen = FALSE)
-  if (any(vapply(methods, is.function, TRUE))) refuse("A plan takes built-in methods only; see {.fn run_study} for your own.")
+  if (any(vapply(methods, is.function, TRUE))) {
+    refuse("A plan takes built-in methods only; see {.fn run_study} for your own.")
+  }
   goal <- list(target = target, assurance = assurance)
   plan <- if (inherits(x, "omicsplan_model")) {
-    if (is.null(x$covariance) || !is.null(y)) refuse("Give a pilot and its trait, or a regression_model() alone.")
-    plan_from_model(x, n %||% (25L * as.integer(2^(0:6))), goal, methods, replicates, resolve_seed(seed), threads)
+    if (is.null(x$covariance) || !is.null(y)) {
+      refuse("Give a pilot and its trait, or a regression_model() alone.")
+    }
+    plan_from_model(
+      x,
+      n %||% (25L * as.integer(2^(0:6))),
+      goal,
+      methods,
+      replicates,
+      resolve_seed(seed),
+      threads
+    )
   } else {
     plan_from_pilot(read_pilot(x, y, assay, threads), n, goal, methods, resolve_seed(seed), threads)
   }
@@ -60,10 +85,14 @@ plan_sample_size <- function(x, y = NULL, n = NULL, target = NULL, assurance = N
 }
 
 check_target <- function(target, two_class) {
-  if (is.null(target)) return()
+  if (is.null(target)) {
+    return()
+  }
   metrics <- c("rmse", "r2", if (two_class) "auc", "share")
   if (!is.numeric(target) || length(target) != 1 || !isTRUE(names(target) %in% metrics)) {
-    refuse("{.arg target} must be one number named {.or {.val {metrics}}}, as in {.code c(r2 = 0.6)}.")
+    refuse(
+      "{.arg target} must be one number named {.or {.val {metrics}}}, as in {.code c(r2 = 0.6)}."
+    )
   }
   check_number(target, 0, if (names(target) == "rmse") Inf else 1, open = "lower")
 }
@@ -71,8 +100,12 @@ check_target <- function(target, two_class) {
 plan_from_pilot <- function(pilot, n, goal, methods, seed, threads) {
   samples <- length(pilot$y)
   check_target(goal$target, !is.null(pilot$classes))
-  if (samples < 20) refuse("A pilot of {samples} samples is too small to forecast from; it needs 20.")
-  if (!is.null(pilot$classes) && min(table(pilot$y)) < 5) refuse("A pilot needs at least 5 samples of each class.")
+  if (samples < 20) {
+    refuse("A pilot of {samples} samples is too small to forecast from; it needs 20.")
+  }
+  if (!is.null(pilot$classes) && min(table(pilot$y)) < 5) {
+    refuse("A pilot needs at least 5 samples of each class.")
+  }
   n <- n %||% as.integer(round(samples * c(1, 1.5, 2, 3, 4, 6, 8, 10)))
   curve <- pilot_losses(pilot, methods, seed, threads)
   sizes <- sort(union(n, geometric_sizes(range(n), 30)))
@@ -81,13 +114,22 @@ plan_from_pilot <- function(pilot, n, goal, methods, seed, threads) {
   signal <- shows_signal(curve)
   # Without a signal the forecast rests on the priors alone, which is no ground for a study.
   needs_signal <- !identical(names(goal$target), "rmse") || goal$target < stats::sd(pilot$y)
-  if (!signal && !is.null(goal$target) && needs_signal) answer[c("verdict", "n")] <- list("out of reach", NA_integer_)
+  if (!signal && !is.null(goal$target) && needs_signal) {
+    answer[c("verdict", "n")] <- list("out of reach", NA_integer_)
+  }
   errors <- vapply(curve$methods, colMeans, curve$sizes)
   list(
-    forecasts = forecasts, n = n, answer = answer, samples = samples, genes = ncol(pilot$x), signal = signal,
+    forecasts = forecasts,
+    n = n,
+    answer = answer,
+    samples = samples,
+    genes = ncol(pilot$x),
+    signal = signal,
     observed = new_table(
-      n = rep(curve$sizes, ncol(errors)), method = rep(names(methods), each = nrow(errors)),
-      rmse = sqrt(c(errors)), r2 = 1 - c(errors) / stats::var(pilot$y)
+      n = rep(curve$sizes, ncol(errors)),
+      method = rep(names(methods), each = nrow(errors)),
+      rmse = sqrt(c(errors)),
+      r2 = 1 - c(errors) / stats::var(pilot$y)
     )
   )
 }
@@ -99,7 +141,14 @@ geometric_sizes <- function(ends, count) {
 plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) {
   check_target(goal$target, model$two_class)
   replicates <- check_count(replicates, lower = 10)
-  forecast <- function(sizes) forecast_table(simulated_draws(model, sizes, methods, replicates, seed, threads), sizes, goal, mean)
+  forecast <- function(sizes) {
+    forecast_table(
+      simulated_draws(model, sizes, methods, replicates, seed, threads),
+      sizes,
+      goal,
+      mean
+    )
+  }
   forecasts <- forecast(n)
   answer <- answer_target(forecasts, goal)
   # A learning curve can bend sharply, so the step in which it crosses is looked at more closely.
@@ -108,21 +157,41 @@ plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) 
     if (length(between) > 0) forecasts <- vctrs::vec_rbind(forecasts, forecast(between))
   }
   forecasts <- forecasts[order(forecasts$n), ]
-  list(forecasts = forecasts, n = n, answer = answer_target(forecasts, goal), genes = length(model$beta), replicates = replicates)
+  list(
+    forecasts = forecasts,
+    n = n,
+    answer = answer_target(forecasts, goal),
+    genes = length(model$beta),
+    replicates = replicates
+  )
 }
 
 simulated_draws <- function(model, sizes, methods, replicates, seed, threads) {
   metrics <- if (model$two_class) {
-    lapply(c(rmse = "rmse", r2 = "r2"), function(name) function(observed, predicted) continuous_metrics(observed, predicted)[[name]])
+    lapply(c(rmse = "rmse", r2 = "r2"), function(name) {
+      function(observed, predicted) continuous_metrics(observed, predicted)[[name]]
+    })
   }
-  study <- run_study(model, sizes, methods, replicates, metrics = metrics, test_rows = 4000, seed = seed, threads = threads)
+  study <- run_study(
+    model,
+    sizes,
+    methods,
+    replicates,
+    metrics = metrics,
+    test_rows = 4000,
+    seed = seed,
+    threads = threads
+  )
   signal <- model$signal_variance
   study$share <- if (model$two_class) {
     share_of(study$auc - 0.5, logistic_scores(model$intercept, sqrt(signal))[["auc"]] - 0.5)
   } else {
     share_of(study$r2, signal / (signal * (1 + model$nonlinearity) + model$sigma^2))
   }
-  by_method <- split(plain_table(study)[c("rmse", "r2", if (model$two_class) "auc", "share")], in_order(study$method))
+  by_method <- split(
+    plain_table(study)[c("rmse", "r2", if (model$two_class) "auc", "share")],
+    in_order(study$method)
+  )
   lapply(by_method, lapply, matrix, nrow = replicates)
 }
 
@@ -134,18 +203,31 @@ direction <- function(metric) if (identical(metric, "rmse")) -1 else 1
 forecast_table <- function(draws, sizes, goal, centre) {
   metric <- names(goal$target) %||% "rmse"
   sign <- direction(metric)
-  table <- vctrs::vec_rbind(!!!unname(Map(function(own, method) {
-    columns <- list(n = sizes, method = method)
-    for (name in names(own)) {
-      columns[[name]] <- apply(own[[name]], 2, centre, na.rm = TRUE)
-      columns[[paste0(name, "_lower")]] <- column_quantiles(own[[name]], 0.1)
-      columns[[paste0(name, "_upper")]] <- column_quantiles(own[[name]], 0.9)
-    }
-    new_table(
-      !!!columns, chance = if (!is.null(goal$target)) colMeans(sign * own[[metric]] >= sign * goal$target, na.rm = TRUE),
-      assured = if (is.null(goal$assurance)) columns[[metric]] else column_quantiles(own[[metric]], 0.5 - sign * (goal$assurance - 0.5))
-    )
-  }, draws, names(draws))))
+  table <- vctrs::vec_rbind(
+    !!!unname(Map(
+      function(own, method) {
+        columns <- list(n = sizes, method = method)
+        for (name in names(own)) {
+          columns[[name]] <- apply(own[[name]], 2, centre, na.rm = TRUE)
+          columns[[paste0(name, "_lower")]] <- column_quantiles(own[[name]], 0.1)
+          columns[[paste0(name, "_upper")]] <- column_quantiles(own[[name]], 0.9)
+        }
+        new_table(
+          !!!columns,
+          chance = if (!is.null(goal$target)) {
+            colMeans(sign * own[[metric]] >= sign * goal$target, na.rm = TRUE)
+          },
+          assured = if (is.null(goal$assurance)) {
+            columns[[metric]]
+          } else {
+            column_quantiles(own[[metric]], 0.5 - sign * (goal$assurance - 0.5))
+          }
+        )
+      },
+      draws,
+      names(draws)
+    ))
+  )
   # The best method comes first at each size.
   table[order(table$n, -sign * table$assured), ]
 }
@@ -157,7 +239,9 @@ column_quantiles <- function(values, probability) {
 # The smallest size at which `values`, taken as straight in the log of size, reach `level`.
 first_crossing <- function(sizes, values, level) {
   after <- which(values >= level)[1]
-  if (is.na(after) || after == 1 || is.na(values[after - 1])) return(sizes[after])
+  if (is.na(after) || after == 1 || is.na(values[after - 1])) {
+    return(sizes[after])
+  }
   step <- after - 1:0
   size <- exp(stats::approx(values[step], log(sizes[step]), level)$y)
   min(as.integer(ceiling(size)), sizes[after])
@@ -166,9 +250,17 @@ first_crossing <- function(sizes, values, level) {
 answer_target <- function(forecasts, goal) {
   best <- forecasts[!duplicated(forecasts$n), ]
   last <- best[nrow(best), ]
-  if (is.null(goal$target)) return(list(verdict = NA_character_, n = NA_integer_, method = last$method))
+  if (is.null(goal$target)) {
+    return(list(verdict = NA_character_, n = NA_integer_, method = last$method))
+  }
   sign <- direction(names(goal$target))
   n <- first_crossing(best$n, sign * best$assured, sign * goal$target)
-  if (!is.na(n)) return(list(verdict = "reachable", n = n, method = best$method[best$n >= n][1]))
-  list(verdict = if (isTRUE(last$chance >= 0.2)) "uncertain" else "out of reach", n = n, method = last$method)
+  if (!is.na(n)) {
+    return(list(verdict = "reachable", n = n, method = best$method[best$n >= n][1]))
+  }
+  list(
+    verdict = if (isTRUE(last$chance >= 0.2)) "uncertain" else "out of reach",
+    n = n,
+    method = last$method
+  )
 }

@@ -4,7 +4,8 @@ autoplot.omicsplan_gsfa <- function(object, what = NULL, count = 20, ...) {
   check_no_dots(...)
   choices <- c(if (nrow(object$contrasts) > 0) c("guides", "effects"), "loadings", "traces")
   count <- check_count(count)
-  switch(check_choice(what %||% choices, choices),
+  switch(
+    check_choice(what %||% choices, choices),
     guides = plot_guide_effects(object),
     effects = plot_gene_effects(object, count),
     loadings = plot_loadings(object, count),
@@ -28,7 +29,11 @@ plot_tiles <- function(table, x, y, fill, label, marked = FALSE, caption = NULL)
 plot_guide_effects <- function(fit) {
   table <- tidy(fit, "guides")
   plot_tiles(
-    table, "factor", "guide", "effect", "Effect on\nthe factor",
+    table,
+    "factor",
+    "guide",
+    "effect",
+    "Effect on\nthe factor",
     marked = if (fit$guided) table$pip > 0.95 else table$p_value < 0.05,
     caption = if (fit$guided) "Dot: posterior inclusion above 0.95." else "Dot: p-value below 0.05."
   )
@@ -48,7 +53,15 @@ plot_gene_effects <- function(fit, count) {
   calls <- rowSums(fit$lfsr < 0.05, na.rm = TRUE)
   ranking <- order(calls == 0, -row_maxima(abs(fit$effect)) / fit$gene_sd)
   table <- top_genes(tidy(fit), rownames(fit$effect), ranking, count)
-  plot_tiles(table, "guide", "gene", "effect", "Total\neffect", table$lfsr < 0.05, if (fit$guided) "Dot: LFSR below 0.05.")
+  plot_tiles(
+    table,
+    "guide",
+    "gene",
+    "effect",
+    "Total\neffect",
+    table$lfsr < 0.05,
+    if (fit$guided) "Dot: LFSR below 0.05."
+  )
 }
 
 # Each factor in turn gives its strongest remaining gene, so that a weak factor is seen too.
@@ -56,7 +69,13 @@ plot_loadings <- function(fit, count) {
   sizes <- abs(fit$loadings) / pmax(fit$gene_sd, 1e-300)
   chosen <- utils::head(unique(as.vector(t(apply(-sizes, 2, order)))), count)
   ranking <- chosen[order(max.col(sizes[chosen, , drop = FALSE], "first"))]
-  plot_tiles(top_genes(tidy(fit, "loadings"), rownames(sizes), ranking, count), "factor", "gene", "loading", "Loading")
+  plot_tiles(
+    top_genes(tidy(fit, "loadings"), rownames(sizes), ranking, count),
+    "factor",
+    "gene",
+    "loading",
+    "Loading"
+  )
 }
 
 plot_traces <- function(fit) {
@@ -64,10 +83,19 @@ plot_traces <- function(fit) {
   table <- table[table$quantity %in% utils::head(unique(table$quantity), 6), ]
   table$chain <- factor(table$chain)
   table$quantity <- in_order(table$quantity)
-  base_plot(table, ggplot2::aes(.data$iteration, .data$value, colour = .data$chain), nlevels(table$chain)) +
+  base_plot(
+    table,
+    ggplot2::aes(.data$iteration, .data$value, colour = .data$chain),
+    nlevels(table$chain)
+  ) +
     ggplot2::geom_line(alpha = 0.7, linewidth = 0.3) +
     ggplot2::facet_wrap("quantity", scales = "free_y") +
-    ggplot2::labs(x = "Iteration", y = NULL, colour = "Chain", caption = "Chains may number their factors differently.")
+    ggplot2::labs(
+      x = "Iteration",
+      y = NULL,
+      colour = "Chain",
+      caption = "Chains may number their factors differently."
+    )
 }
 
 #' @rdname choose_factors
@@ -75,7 +103,11 @@ plot_traces <- function(fit) {
 autoplot.omicsplan_scree <- function(object, ...) {
   check_no_dots(...)
   object$verdict <- factor(object$keep, c(TRUE, FALSE), c("above noise", "within noise"))
-  base_plot(object, ggplot2::aes(.data$factor, .data$eigenvalue, colour = .data$verdict, shape = .data$verdict), 2) +
+  base_plot(
+    object,
+    ggplot2::aes(.data$factor, .data$eigenvalue, colour = .data$verdict, shape = .data$verdict),
+    2
+  ) +
     ggplot2::geom_point() +
     reference_line(yintercept = object$noise[1]) +
     ggplot2::scale_y_log10() +

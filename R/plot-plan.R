@@ -1,7 +1,16 @@
 plot_forecasts <- function(data, x, y, lower, upper) {
   data$method <- factor(data$method, sort(unique(data$method)))
-  base_plot(data, ggplot2::aes(.data[[x]], .data[[y]], colour = .data$method, fill = .data$method), nlevels(data$method)) +
-    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data[[lower]], ymax = .data[[upper]]), alpha = 0.15, colour = NA, na.rm = TRUE) +
+  base_plot(
+    data,
+    ggplot2::aes(.data[[x]], .data[[y]], colour = .data$method, fill = .data$method),
+    nlevels(data$method)
+  ) +
+    ggplot2::geom_ribbon(
+      ggplot2::aes(ymin = .data[[lower]], ymax = .data[[upper]]),
+      alpha = 0.15,
+      colour = NA,
+      na.rm = TRUE
+    ) +
     ggplot2::geom_line(linewidth = 0.8, na.rm = TRUE) +
     ggplot2::scale_x_log10(labels = commas) +
     ggplot2::labs(colour = "Method", fill = "Method")
@@ -11,18 +20,32 @@ plot_forecasts <- function(data, x, y, lower, upper) {
 #' @export
 autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   check_no_dots(...)
-  metric <- check_choice(metric %||% plan_metric(object), intersect(c("rmse", "r2", "auc", "share"), names(object$forecasts)))
+  metric <- check_choice(
+    metric %||% plan_metric(object),
+    intersect(c("rmse", "r2", "auc", "share"), names(object$forecasts))
+  )
   observed <- metric %in% names(object$observed)
   targeted <- identical(metric, names(object$target))
-  plot_forecasts(object$forecasts, "n", metric, paste0(metric, "_lower"), paste0(metric, "_upper")) +
+  plot_forecasts(
+    object$forecasts,
+    "n",
+    metric,
+    paste0(metric, "_lower"),
+    paste0(metric, "_upper")
+  ) +
     list(
       if (observed) ggplot2::geom_point(data = object$observed),
       if (targeted) reference_line(yintercept = unname(object$target)),
       if (!is.na(object$answer$n)) reference_line(xintercept = object$answer$n)
     ) +
     ggplot2::labs(
-      x = "Sample size (log scale)", y = metric_label(metric),
-      caption = paste0("Band: 80% interval.", if (observed) " Points: parts of the pilot.", if (targeted) " Dashed: the target.")
+      x = "Sample size (log scale)",
+      y = metric_label(metric),
+      caption = paste0(
+        "Band: 80% interval.",
+        if (observed) " Points: parts of the pilot.",
+        if (targeted) " Dashed: the target."
+      )
     )
 }
 
@@ -33,13 +56,23 @@ autoplot.omicsplan_screen_plan <- function(object, ...) {
   table <- object$forecasts
   panels <- in_order(c("Power", "False discovery rate"))
   data <- new_table(
-    cells = rep(table$cells, 2), method = rep(table$method, 2), panel = rep(panels, each = nrow(table)),
-    value = c(table$power, table$fdr), lower = c(table$power - 2 * table$power_mcse, table$fdr),
+    cells = rep(table$cells, 2),
+    method = rep(table$method, 2),
+    panel = rep(panels, each = nrow(table)),
+    value = c(table$power, table$fdr),
+    lower = c(table$power - 2 * table$power_mcse, table$fdr),
     upper = c(table$power + 2 * table$power_mcse, table$fdr)
   )
   plot_forecasts(data, "cells", "value", "lower", "upper") +
     ggplot2::geom_point(na.rm = TRUE) +
-    reference_line(ggplot2::aes(yintercept = .data$level), data = new_table(panel = panels, level = c(object$power, 0.05))) +
+    reference_line(
+      ggplot2::aes(yintercept = .data$level),
+      data = new_table(panel = panels, level = c(object$power, 0.05))
+    ) +
     ggplot2::facet_wrap("panel", scales = "free_y") +
-    ggplot2::labs(x = "Cells for each guide (log scale)", y = NULL, caption = "Band: two Monte Carlo standard errors. Dashed: the aim.")
+    ggplot2::labs(
+      x = "Cells for each guide (log scale)",
+      y = NULL,
+      caption = "Band: two Monte Carlo standard errors. Dashed: the aim."
+    )
 }

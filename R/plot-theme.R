@@ -1,6 +1,15 @@
 # One look for every plot. The colours are Okabe and Ito's, which stay distinct in colour blindness.
 
-plot_colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+plot_colours <- c(
+  "#0072B2",
+  "#D55E00",
+  "#009E73",
+  "#CC79A7",
+  "#E69F00",
+  "#56B4E9",
+  "#000000",
+  "#999999"
+)
 
 palette_for <- function(count) {
   if (count <= length(plot_colours)) plot_colours else grDevices::hcl.colors(count, "viridis")
@@ -11,37 +20,63 @@ base_plot <- function(data, mapping, colours = 0) {
   ggplot2::ggplot(data, mapping) +
     ggplot2::theme_bw(base_size = 12) +
     ggplot2::theme(
-      panel.grid.minor = ggplot2::element_blank(), legend.position = "bottom", plot.title.position = "plot",
+      panel.grid.minor = ggplot2::element_blank(),
+      legend.position = "bottom",
+      plot.title.position = "plot",
       strip.background = ggplot2::element_rect(fill = "grey94", colour = NA)
     ) +
-    if (colours > 0) ggplot2::scale_colour_manual(values = palette_for(colours), aesthetics = c("colour", "fill"))
+    if (colours > 0) {
+      ggplot2::scale_colour_manual(values = palette_for(colours), aesthetics = c("colour", "fill"))
+    }
 }
 
 reference_line <- function(..., diagonal = FALSE) {
-  draw <- if (diagonal) ggplot2::geom_abline else if ("xintercept" %in% ...names()) ggplot2::geom_vline else ggplot2::geom_hline
+  draw <- if (diagonal) {
+    ggplot2::geom_abline
+  } else if ("xintercept" %in% ...names()) {
+    ggplot2::geom_vline
+  } else {
+    ggplot2::geom_hline
+  }
   draw(..., linetype = "dashed", colour = "grey45")
 }
 
 signed_fill <- function(values, name) {
   reach <- max(abs(values), 1e-12)
   ggplot2::scale_fill_gradient2(
-    name = name, low = plot_colours[1], high = plot_colours[2], limits = c(-reach, reach), n.breaks = 4
+    name = name,
+    low = plot_colours[1],
+    high = plot_colours[2],
+    limits = c(-reach, reach),
+    n.breaks = 4
   )
 }
 
 slanted_labels <- function() {
-  ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 45, hjust = 1), legend.position = "right")
+  ggplot2::theme(
+    axis.text.x = ggplot2::element_text(angle = 45, hjust = 1),
+    legend.position = "right"
+  )
 }
 
 in_order <- function(values) factor(values, unique(values))
 
 metric_labels <- c(
-  mse = "Test mean squared error", rmse = "Test root mean squared error", r2 = "Test R-squared",
-  recovery = "Share of true genes among the top", selected = "Nonzero coefficients",
-  auc = "Area under the ROC curve", brier = "Brier score", calibration_slope = "Calibration slope",
-  effect_estimate = "Estimated effect on the factor", factor_error = "Error in the factors",
-  sensitivity = "Sensitivity at 10% false positives", power = "Power at a cutoff of 0.05",
-  fdp = "False discovery proportion", calls = "Genes called", share = "Share of the best attainable accuracy"
+  mse = "Test mean squared error",
+  rmse = "Test root mean squared error",
+  r2 = "Test R-squared",
+  recovery = "Share of true genes among the top",
+  selected = "Nonzero coefficients",
+  auc = "Area under the ROC curve",
+  brier = "Brier score",
+  calibration_slope = "Calibration slope",
+  effect_estimate = "Estimated effect on the factor",
+  factor_error = "Error in the factors",
+  sensitivity = "Sensitivity at 10% false positives",
+  power = "Power at a cutoff of 0.05",
+  fdp = "False discovery proportion",
+  calls = "Genes called",
+  share = "Share of the best attainable accuracy"
 )
 
 metric_label <- function(metric) {

@@ -6,8 +6,12 @@ checkpoint_pattern <- "^omicsplan-.*\\.rds$"
 
 # The files that can be read. The rows of any other are simply computed again.
 read_checkpoint <- function(folder) {
-  if (is.null(folder)) return(list())
-  if (!rlang::is_string(folder) || !nzchar(folder)) refuse("{.arg checkpoint} must be the path of a folder.")
+  if (is.null(folder)) {
+    return(list())
+  }
+  if (!rlang::is_string(folder) || !nzchar(folder)) {
+    refuse("{.arg checkpoint} must be the path of a folder.")
+  }
   stored <- lapply(list.files(folder, checkpoint_pattern, full.names = TRUE), function(file) {
     tryCatch(readRDS(file), error = function(failure) NULL, warning = function(failure) NULL)
   })
@@ -20,23 +24,45 @@ read_checkpoint <- function(folder) {
 
 # Checks that the folder is this study's and can be written, and returns a function that saves rows.
 open_checkpoint <- function(folder, stored, models, plan, layout) {
-  if (is.null(folder)) return(function(rows) NULL)
+  if (is.null(folder)) {
+    return(function(rows) NULL)
+  }
   study <- list(
-    models = signature(unclass(models)[names(models)]), n = sort(plan$n), methods = signature(plan$methods),
-    metrics = signature(plan$metrics), folds = plan$folds, test_rows = plan$test_rows, seed = plan$seed
+    models = signature(unclass(models)[names(models)]),
+    n = sort(plan$n),
+    methods = signature(plan$methods),
+    metrics = signature(plan$metrics),
+    folds = plan$folds,
+    test_rows = plan$test_rows,
+    seed = plan$seed
   )
-  for (other in unique(lapply(stored, `[[`, "study"))) check_same_study(folder, other, study)
+  for (other in unique(lapply(stored, `[[`, "study"))) {
+    check_same_study(folder, other, study)
+  }
   check_writable(folder)
   folder <- normalizePath(folder)
   function(rows) {
-    name <- sprintf("omicsplan-%d-%d-%d-%d.rds", match(rows$model[1], layout$models), rows$n[1], min(rows$replicate), max(rows$replicate))
-    write_atomically(list(format = checkpoint_format, study = study, layout = layout, rows = rows), file.path(folder, name))
+    name <- sprintf(
+      "omicsplan-%d-%d-%d-%d.rds",
+      match(rows$model[1], layout$models),
+      rows$n[1],
+      min(rows$replicate),
+      max(rows$replicate)
+    )
+    write_atomically(
+      list(format = checkpoint_format, study = study, layout = layout, rows = rows),
+      file.path(folder, name)
+    )
   }
 }
 
 check_same_study <- function(folder, stored, study) {
   # Sums of the same numbers can differ in their last digits between machines.
-  same <- mapply(function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-10)), stored[names(study)], study)
+  same <- mapply(
+    function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-10)),
+    stored[names(study)],
+    study
+  )
   same[["seed"]] <- stored$seed == study$seed
   if (!all(same)) {
     refuse(c(
@@ -64,29 +90,61 @@ write_atomically <- function(value, path) {
 
 # A small description that changes when `value` does. A hash would also change with R's version.
 signature <- function(value, seen = list()) {
-  if (is.function(value)) return(function_signature(value, seen))
-  if (isS4(value)) return(signature(attributes(value)[intersect(c("i", "p", "x"), methods::slotNames(value))]))
-  if (is.list(value)) return(lapply(unclass(value), signature, seen))
-  if (is.language(value)) return(deparse(value))
-  if (!is.atomic(value)) return(typeof(value))
-  if (length(value) <= 8) return(as.vector(value))
-  numbers <- if (is.character(value)) as.integer(charToRaw(enc2utf8(paste(value, collapse = "\n")))) else as.double(value)
+  if (is.function(value)) {
+    return(function_signature(value, seen))
+  }
+  if (isS4(value)) {
+    return(signature(attributes(value)[intersect(c("i", "p", "x"), methods::slotNames(value))]))
+  }
+  if (is.list(value)) {
+    return(lapply(unclass(value), signature, seen))
+  }
+  if (is.language(value)) {
+    return(deparse(value))
+  }
+  if (!is.atomic(value)) {
+    return(typeof(value))
+  }
+  if (length(value) <= 8) {
+    return(as.vector(value))
+  }
+  numbers <- if (is.character(value)) {
+    as.integer(charToRaw(enc2utf8(paste(value, collapse = "\n"))))
+  } else {
+    as.double(value)
+  }
   as.list(c(length(value), sum(numbers * (2 + sin(seq_along(numbers))), na.rm = TRUE)))
 }
 
 # The code, and the values that it takes from the user's workspace or from its maker. Variables that
 # it assigns to, such as counters, are not settings.
 function_signature <- function(fun, seen) {
-  if (is.primitive(fun) || isNamespace(environment(fun))) return(names(formals(args(fun))))
-  if (any(vapply(seen, identical, TRUE, fun))) return(NULL)
+  if (is.primitive(fun) || isNamespace(environment(fun))) {
+    return(names(formals(args(fun))))
+  }
+  if (any(vapply(seen, identical, TRUE, fun))) {
+    return(NULL)
+  }
   code <- deparse(utils::removeSource(fun), width.cutoff = 500L)
-  settings <- lapply(stats::setNames(nm = sort(codetools::findGlobals(fun), method = "radix")), function(name) {
-    env <- environment(fun)
-    while (!exists(name, env, inherits = FALSE) && !identical(env, topenv(env))) env <- parent.env(env)
-    is_state <- any(grepl(paste0("(^|[^[:alnum:]._])\\Q", name, "\\E([[$].*)? <<-"), code, perl = TRUE))
-    if (!isNamespace(env) && !is_state) signature(get0(name, env, inherits = FALSE), c(seen, fun))
-  })
-  list(code = gsub("\\s", "", paste(code, collapse = "")), settings = Filter(Negate(is.null), settings))
+  settings <- lapply(
+    stats::setNames(nm = sort(codetools::findGlobals(fun), method = "radix")),
+    function(name) {
+      env <- environment(fun)
+      while (!exists(name, env, inherits = FALSE) && !identical(env, topenv(env))) {
+        env <- parent.env(env)
+      }
+      is_state <- any(grepl(
+        paste0("(^|[^[:alnum:]._])\\Q", name, "\\E([[$].*)? <<-"),
+        code,
+        perl = TRUE
+      ))
+      if (!isNamespace(env) && !is_state) signature(get0(name, env, inherits = FALSE), c(seen, fun))
+    }
+  )
+  list(
+    code = gsub("\\s", "", paste(code, collapse = "")),
+    settings = Filter(Negate(is.null), settings)
+  )
 }
 
 #' Recover the finished rows of a study
@@ -103,7 +161,13 @@ function_signature <- function(fun, seen) {
 #' @export
 recover_study <- function(checkpoint = NULL) {
   stored <- read_checkpoint(checkpoint)
-  last <- if (is.null(checkpoint)) the$last_study else list(chunks = lapply(stored, `[[`, "rows"), layout = stored[1][[1]]$layout)
-  if (length(last$chunks) == 0) refuse("There are no finished rows to recover.")
+  last <- if (is.null(checkpoint)) {
+    the$last_study
+  } else {
+    list(chunks = lapply(stored, `[[`, "rows"), layout = stored[1][[1]]$layout)
+  }
+  if (length(last$chunks) == 0) {
+    refuse("There are no finished rows to recover.")
+  }
   assemble_study(last$chunks, last$layout)
 }

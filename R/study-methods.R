@@ -23,7 +23,9 @@ study_method <- function(name, ...) {
   name <- check_choice(name, names(built_in_methods), arg = "methods")
   configure <- built_in_methods[[name]]
   unknown <- setdiff(rlang::names2(list(...)), names(formals(configure)))
-  if (length(unknown) > 0) refuse("Method {.val {name}} has no setting {.val {unknown}}.")
+  if (length(unknown) > 0) {
+    refuse("Method {.val {name}} has no setting {.val {unknown}}.")
+  }
   structure(c(list(name = name), configure(...)), class = "omicsplan_method")
 }
 
@@ -34,8 +36,14 @@ lasso_variant <- function(variant) {
 
 gsfa_variant <- function(guided) {
   force(guided)
-  function(factors = NULL, prior = "spike_slab", start = "rotated", iterations = 500,
-           keep = min(200, iterations %/% 2), priors = list()) {
+  function(
+    factors = NULL,
+    prior = "spike_slab",
+    start = "rotated",
+    iterations = 500,
+    keep = min(200, iterations %/% 2),
+    priors = list()
+  ) {
     gsfa_settings(factors, prior, start, iterations, keep, priors = priors, guided = guided)
   }
 }
@@ -43,7 +51,9 @@ gsfa_variant <- function(guided) {
 built_in_methods <- list(
   ridge = function(lambda = NULL) penalized_settings(0, lambda),
   lasso = function(lambda = NULL) penalized_settings(1, lambda),
-  elastic_net = function(alpha = c(0.1, 0.25, 0.5, 0.75, 0.9), lambda = NULL) penalized_settings(alpha, lambda),
+  elastic_net = function(alpha = c(0.1, 0.25, 0.5, 0.75, 0.9), lambda = NULL) {
+    penalized_settings(alpha, lambda)
+  },
   relaxed_lasso = lasso_variant("relaxed"),
   adaptive_lasso = lasso_variant("adaptive"),
   component_lasso = lasso_variant("components"),
@@ -56,25 +66,50 @@ built_in_methods <- list(
 #' @export
 print.omicsplan_method <- function(x, ...) {
   settings <- Filter(function(value) is.atomic(value) && length(value) > 0, unclass(x)[-1])
-  say("Study method ", some(x$name), paste0("; ", names(settings), " ", vapply(settings, toString, ""), collapse = "", recycle0 = TRUE))
+  say(
+    "Study method ",
+    some(x$name),
+    paste0(
+      "; ",
+      names(settings),
+      " ",
+      vapply(settings, toString, ""),
+      collapse = "",
+      recycle0 = TRUE
+    )
+  )
   invisible(x)
 }
 
 # A named list whose elements are configured methods or the user's functions.
 read_methods <- function(methods, screen) {
   methods <- methods %||% if (screen) c("gsfa", "welch") else c("lasso", "ridge")
-  if (is.function(methods)) methods <- list(custom = methods)
-  if (inherits(methods, "omicsplan_method")) methods <- list(methods)
-  if (length(methods) == 0) refuse("{.arg methods} is empty.")
+  if (is.function(methods)) {
+    methods <- list(custom = methods)
+  }
+  if (inherits(methods, "omicsplan_method")) {
+    methods <- list(methods)
+  }
+  if (length(methods) == 0) {
+    refuse("{.arg methods} is empty.")
+  }
   labels <- rlang::names2(methods)
   methods <- lapply(methods, function(method) {
-    if (is.function(method) || inherits(method, "omicsplan_method")) method else study_method(method)
+    if (is.function(method) || inherits(method, "omicsplan_method")) {
+      method
+    } else {
+      study_method(method)
+    }
   })
   for (position in seq_along(methods)) {
     method <- methods[[position]]
-    if (is.function(method)) next
+    if (is.function(method)) {
+      next
+    }
     if (is.null(method$variant) != screen) {
-      refuse("Method {.val {method$name}} is not for {if (screen) 'screen' else 'regression'} models.")
+      refuse(
+        "Method {.val {method$name}} is not for {if (screen) 'screen' else 'regression'} models."
+      )
     }
     if (labels[position] == "") labels[position] <- method$name
   }
@@ -83,7 +118,9 @@ read_methods <- function(methods, screen) {
 
 check_labels <- function(items, arg) {
   if (!rlang::is_named(items) || anyDuplicated(names(items)) > 0) {
-    refuse("Each of {.arg {arg}} needs a name of its own, as in {.code list(first = ..., second = ...)}.")
+    refuse(
+      "Each of {.arg {arg}} needs a name of its own, as in {.code list(first = ..., second = ...)}."
+    )
   }
   items
 }
@@ -91,7 +128,9 @@ check_labels <- function(items, arg) {
 # Calls the user's function with the first two of `offered`, and any others that it names.
 call_user <- function(fun, offered) {
   wanted <- names(formals(args(fun)))
-  if (length(wanted) > 0 && all(wanted %in% names(offered))) return(rlang::exec(fun, !!!offered[wanted]))
+  if (length(wanted) > 0 && all(wanted %in% names(offered))) {
+    return(rlang::exec(fun, !!!offered[wanted]))
+  }
   others <- offered[-(1:2)]
   first <- offered[[1]]
   second <- offered[[2]]

@@ -7,7 +7,8 @@ continuous_metrics <- function(observed, predicted) {
 
 two_class_metrics <- function(observed, predicted) {
   c(
-    auc = area_under_roc(observed, predicted), brier = mean((observed - predicted)^2),
+    auc = area_under_roc(observed, predicted),
+    brier = mean((observed - predicted)^2),
     calibration_slope = calibration_slope(observed, predicted)
   )
 }
@@ -23,9 +24,13 @@ area_under_roc <- function(observed, predicted) {
 calibration_slope <- function(observed, predicted) {
   link <- stats::qlogis(pmin(pmax(predicted, 1e-15), 1 - 1e-15))
   spread <- stats::sd(link)
-  overlap <- any(observed) && !all(observed) &&
-    min(link[observed]) < max(link[!observed]) && min(link[!observed]) < max(link[observed])
-  if (!overlap || spread < 1e-6) return(NA_real_)
+  overlap <- any(observed) &&
+    !all(observed) &&
+    min(link[observed]) < max(link[!observed]) &&
+    min(link[!observed]) < max(link[observed])
+  if (!overlap || spread < 1e-6) {
+    return(NA_real_)
+  }
   design <- cbind(1, (link - mean(link)) / spread)
   coefficients <- c(0, 0)
   for (step in 1:50) {
@@ -40,7 +45,9 @@ calibration_slope <- function(observed, predicted) {
 
 # The share of positives above each false positive rate. Within a tie the curve is a straight line.
 sensitivity_at <- function(positive, score, rates) {
-  if (!any(positive) || all(positive)) return(rep(NA_real_, length(rates)))
+  if (!any(positive) || all(positive)) {
+    return(rep(NA_real_, length(rates)))
+  }
   ranked <- order(score, decreasing = TRUE)
   score <- score[ranked]
   ends <- c(score[-1] != score[-length(score)], TRUE)
@@ -48,7 +55,8 @@ sensitivity_at <- function(positive, score, rates) {
   true <- c(0, cumsum(positive[ranked])[ends] / sum(positive))
   from <- findInterval(rates, false)
   to <- pmin(from + 1, length(false))
-  true[from] + (true[to] - true[from]) * (rates - false[from]) / pmax(false[to] - false[from], 1e-300)
+  true[from] +
+    (true[to] - true[from]) * (rates - false[from]) / pmax(false[to] - false[from], 1e-300)
 }
 
 roc_rates <- c(0, 0.01, 0.025, seq(0.05, 1, by = 0.05))
@@ -61,18 +69,27 @@ two_class_curve <- function(observed, predicted) {
 # tied for the last places count their expected share. A group earns at most its number of true genes.
 recovery <- function(size, true, groups = NULL) {
   wanted <- sum(true)
-  if (wanted == 0) return(NA_real_)
+  if (wanted == 0) {
+    return(NA_real_)
+  }
   last <- -sort.int(-size, partial = wanted)[wanted]
   # Duplicated genes tie exactly only in exact arithmetic.
   tied <- abs(size - last) <= 1e-9 * last
   above <- size > last & !tied
   places <- wanted - sum(above)
-  if (is.null(groups)) return((sum(true & above) + places * mean(true[tied])) / wanted)
+  if (is.null(groups)) {
+    return((sum(true & above) + places * mean(true[tied])) / wanted)
+  }
   tally <- function(chosen) tabulate(groups[chosen], max(groups))[unique(groups[true])]
-  hits <- mapply(function(room, sure, ties) {
-    drawn <- 0:min(ties, places)
-    sum(pmin(sure + drawn, room) * stats::dhyper(drawn, ties, sum(tied) - ties, places))
-  }, tally(true), tally(above), tally(tied))
+  hits <- mapply(
+    function(room, sure, ties) {
+      drawn <- 0:min(ties, places)
+      sum(pmin(sure + drawn, room) * stats::dhyper(drawn, ties, sum(tied) - ties, places))
+    },
+    tally(true),
+    tally(above),
+    tally(tied)
+  )
   sum(hits) / wanted
 }
 
@@ -85,7 +102,9 @@ call_curve <- function(affected, significance) {
   true <- called(affected)
   false <- called(!affected)
   cbind(
-    cutoff = call_cutoffs, fpr = false / sum(!affected), tpr = true / sum(affected),
+    cutoff = call_cutoffs,
+    fpr = false / sum(!affected),
+    tpr = true / sum(affected),
     fdp = false / pmax(true + false, 1)
   )
 }
@@ -93,8 +112,12 @@ call_curve <- function(affected, significance) {
 factor_metrics <- function(estimated, data) {
   true <- data$factors
   guide <- data$guides[, 1]
-  match <- estimated[, which.max(abs(stats::cov(estimated, true[, 1]) / pmax(apply(estimated, 2, stats::sd), 1e-12)))]
-  squares <- sum(crossprod(estimated)^2) - 2 * sum(crossprod(estimated, true)^2) + sum(crossprod(true)^2)
+  match <- estimated[, which.max(abs(
+    stats::cov(estimated, true[, 1]) / pmax(apply(estimated, 2, stats::sd), 1e-12)
+  ))]
+  squares <- sum(crossprod(estimated)^2) -
+    2 * sum(crossprod(estimated, true)^2) +
+    sum(crossprod(true)^2)
   c(
     effect_estimate = abs(stats::cov(match, guide) / stats::var(guide)),
     factor_error = sqrt(max(squares, 0)) / nrow(true)
@@ -102,19 +125,33 @@ factor_metrics <- function(estimated, data) {
 }
 
 metric_names <- function(model) {
-  if (is_screen(model)) return(c("effect_estimate", "factor_error", "sensitivity", "power", "fdp", "calls"))
+  if (is_screen(model)) {
+    return(c("effect_estimate", "factor_error", "sensitivity", "power", "fdp", "calls"))
+  }
   c(
     if (model$two_class) c("auc", "brier", "calibration_slope") else c("mse", "rmse", "r2"),
-    if (!is.null(model$beta)) "recovery", "selected"
+    if (!is.null(model$beta)) "recovery",
+    "selected"
   )
 }
 
 user_metrics <- function(metrics, offered) {
-  vapply(names(metrics), function(name) {
-    value <- call_user(metrics[[name]], offered)
-    if (length(value) != 1 || !(is.numeric(value) || is.logical(value))) {
-      stop("Metric ", some(name), " must return one number, not ", describe_value(value), ".", call. = FALSE)
-    }
-    as.double(value)
-  }, 0)
+  vapply(
+    names(metrics),
+    function(name) {
+      value <- call_user(metrics[[name]], offered)
+      if (length(value) != 1 || !(is.numeric(value) || is.logical(value))) {
+        stop(
+          "Metric ",
+          some(name),
+          " must return one number, not ",
+          describe_value(value),
+          ".",
+          call. = FALSE
+        )
+      }
+      as.double(value)
+    },
+    0
+  )
 }

@@ -13,10 +13,23 @@
 #' study <- study_network(n = c(50, 100, 200), replicates = 10, seed = 1)
 #' autoplot(study)
 #' @export
-study_network <- function(x = NULL, y = NULL, rho = NULL, n = c(50, 100, 200, 300, 500, 1000),
-                          replicates = 100, methods = c("lasso", "pcr"), reweight = 5,
-                          checkpoint = NULL, assay = NULL, seed = NULL, threads = NULL, ...) {
-  if (is.null(x) != is.null(y)) refuse("Give both {.arg x} and {.arg y}, or neither.")
+study_network <- function(
+  x = NULL,
+  y = NULL,
+  rho = NULL,
+  n = c(50, 100, 200, 300, 500, 1000),
+  replicates = 100,
+  methods = c("lasso", "pcr"),
+  reweight = 5,
+  checkpoint = NULL,
+  assay = NULL,
+  seed = NULL,
+  threads = NULL,
+  ...
+) {
+  if (is.null(x) != is.null(y)) {
+    refuse("Give both {.arg x} and {.arg y}, or neither.")
+  }
   if (is.null(x)) {
     inform("Using the synthetic {.fn example_pilot}.")
     pilot <- example_pilot()
@@ -28,7 +41,9 @@ study_network <- function(x = NULL, y = NULL, rho = NULL, n = c(50, 100, 200, 30
   check_count(replicates)
   read_methods(methods, screen = FALSE)
   seed <- study_seed(seed, read_checkpoint(checkpoint))
-  if (!is.null(checkpoint)) check_writable(checkpoint)
+  if (!is.null(checkpoint)) {
+    check_writable(checkpoint)
+  }
   models <- pilot_models(x, y, rho, reweight, assay = assay, seed = seed, threads = threads)
   run_study(models, n, methods, replicates, checkpoint, seed = seed, threads = threads, ...)
 }
@@ -56,10 +71,21 @@ study_network <- function(x = NULL, y = NULL, rho = NULL, n = c(50, 100, 200, 30
 #' study <- study_sparsity(replicates = 3, seed = 1)
 #' summary(study, c("mse", "recovery"))
 #' @export
-study_sparsity <- function(replicates = 50, n = 120, genes = 1000, nonzero = c(sparse = 10, dense = 400),
-                           snr = 2.5, correlation = NULL, network = "none",
-                           methods = c("ridge", "lasso", "elastic_net"), test_rows = 200,
-                           checkpoint = NULL, seed = NULL, threads = NULL, ...) {
+study_sparsity <- function(
+  replicates = 50,
+  n = 120,
+  genes = 1000,
+  nonzero = c(sparse = 10, dense = 400),
+  snr = 2.5,
+  correlation = NULL,
+  network = "none",
+  methods = c("ridge", "lasso", "elastic_net"),
+  test_rows = 200,
+  checkpoint = NULL,
+  seed = NULL,
+  threads = NULL,
+  ...
+) {
   seed <- study_seed(seed, read_checkpoint(checkpoint))
   labels <- ifelse(rlang::names2(nonzero) == "", paste(nonzero, "effects"), names(nonzero) %||% "")
   build <- function(nonzero, snr, correlation, network) {
@@ -73,15 +99,31 @@ study_sparsity <- function(replicates = 50, n = 120, genes = 1000, nonzero = c(s
     regression_model(covariance, beta_pattern(genes, nonzero), sigma = 1, snr = snr)
   }
   levels <- list(
-    nonzero = check_counts(nonzero), snr = check_numbers(snr, 0),
-    correlation = check_numbers(correlation %||% if (identical(network, "none")) 0 else 0.9), network = network
+    nonzero = check_counts(nonzero),
+    snr = check_numbers(snr, 0),
+    correlation = check_numbers(correlation %||% if (identical(network, "none")) 0 else 0.9),
+    network = network
   )
   models <- factorial_models(build, !!!levels)
   varied <- setdiff(names(levels)[lengths(levels) > 1], "nonzero")
-  names(models) <- vapply(models, function(model) {
-    toString(c(labels[match(model$design$nonzero, nonzero)], paste(varied, model$design[varied])))
-  }, "")
-  run_study(models, n, methods, replicates, checkpoint, test_rows = test_rows, seed = seed, threads = threads, ...)
+  names(models) <- vapply(
+    models,
+    function(model) {
+      toString(c(labels[match(model$design$nonzero, nonzero)], paste(varied, model$design[varied])))
+    },
+    ""
+  )
+  run_study(
+    models,
+    n,
+    methods,
+    replicates,
+    checkpoint,
+    test_rows = test_rows,
+    seed = seed,
+    threads = threads,
+    ...
+  )
 }
 
 #' The screen study
@@ -104,13 +146,33 @@ study_sparsity <- function(replicates = 50, n = 120, genes = 1000, nonzero = c(s
 #' summary(study, "sensitivity")
 #' autoplot(study, "roc")
 #' @export
-study_screen <- function(effect = (1:6) / 10, density = c(0.1, 0.2, 0.5, 0.8), replicates = 500,
-                         start = "rotated", prior = "spike_slab", n = 400,
-                         methods = c("gsfa", "gsfa_unguided", "welch"), checkpoint = NULL,
-                         seed = NULL, threads = NULL, ...) {
-  models <- factorial_models(screen_model, effect = check_numbers(effect), density = check_numbers(density, 0, 1))
-  methods <- lapply(if (is.character(methods) || rlang::is_bare_list(methods)) methods else list(custom = methods), function(method) {
-    if (rlang::is_string(method, c("gsfa", "gsfa_unguided"))) study_method(method, start = start, prior = prior) else method
-  })
+study_screen <- function(
+  effect = (1:6) / 10,
+  density = c(0.1, 0.2, 0.5, 0.8),
+  replicates = 500,
+  start = "rotated",
+  prior = "spike_slab",
+  n = 400,
+  methods = c("gsfa", "gsfa_unguided", "welch"),
+  checkpoint = NULL,
+  seed = NULL,
+  threads = NULL,
+  ...
+) {
+  models <- factorial_models(
+    screen_model,
+    effect = check_numbers(effect),
+    density = check_numbers(density, 0, 1)
+  )
+  methods <- lapply(
+    if (is.character(methods) || rlang::is_bare_list(methods)) methods else list(custom = methods),
+    function(method) {
+      if (rlang::is_string(method, c("gsfa", "gsfa_unguided"))) {
+        study_method(method, start = start, prior = prior)
+      } else {
+        method
+      }
+    }
+  )
   run_study(models, n, methods, replicates, checkpoint, seed = seed, threads = threads, ...)
 }

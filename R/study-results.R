@@ -2,17 +2,27 @@
 assemble_study <- function(chunks, layout, replicates = NULL) {
   rows <- vctrs::vec_rbind(!!!chunks)
   rows <- rows[!vctrs::vec_duplicate_id(rows[key_columns]) < seq_len(nrow(rows)), ]
-  if (!is.null(replicates)) rows <- rows[rows$replicate %in% replicates, ]
-  rows <- rows[order(
-    match(rows$model, layout$models), match(rows$n, layout$n), rows$replicate, match(rows$method, layout$methods)
-  ), ]
+  if (!is.null(replicates)) {
+    rows <- rows[rows$replicate %in% replicates, ]
+  }
+  rows <- rows[
+    order(
+      match(rows$model, layout$models),
+      match(rows$n, layout$n),
+      rows$replicate,
+      match(rows$method, layout$methods)
+    ),
+  ]
   # Curves stay out of the columns, so that the table can be written to a file.
   curves <- rows[lengths(rows$curve) > 0, c("seed", "method", "curve")]
   own <- c("n", "replicate", "method", layout$metrics, "converged", "seed", "error")
   factors <- sort(setdiff(names(rows), c("model", own, "curve")), method = "radix")
   tibble::new_tibble(
     as.list(rows[c("model", factors, own)]),
-    metrics = layout$metrics, factors = factors, curves = curves, class = "omicsplan_study"
+    metrics = layout$metrics,
+    factors = factors,
+    curves = curves,
+    class = "omicsplan_study"
   )
 }
 
@@ -45,7 +55,9 @@ NULL
 check_study <- function(study) {
   check_class(study, "omicsplan_study", "run_study()", arg = "study")
   missing <- setdiff(key_columns, names(study))
-  if (length(missing) > 0) refuse("The study has lost its {.field {missing}} column{?s}.")
+  if (length(missing) > 0) {
+    refuse("The study has lost its {.field {missing}} column{?s}.")
+  }
   if (nrow(study) == 0) refuse("The study has no rows.")
 }
 
@@ -53,13 +65,17 @@ study_metrics <- function(study, metric = NULL) {
   check_study(study)
   numeric <- names(study)[vapply(study, is.numeric, TRUE)]
   available <- setdiff(numeric, c(key_columns, "seed", attr(study, "factors")))
-  if (is.null(metric)) return(available)
+  if (is.null(metric)) {
+    return(available)
+  }
   vapply(metric, check_choice, "", available, arg = "metric", USE.NAMES = FALSE)
 }
 
 main_metric <- function(study) {
   scored <- Filter(function(metric) !all(is.na(study[[metric]])), study_metrics(study))
-  if (length(scored) == 0) refuse("Every fit of the study failed, so there is nothing to show.")
+  if (length(scored) == 0) {
+    refuse("Every fit of the study failed, so there is nothing to show.")
+  }
   c(intersect(c("rmse", "auc", "sensitivity"), scored), scored)[1]
 }
 
@@ -76,7 +92,12 @@ group_moments <- function(values, groups) {
   count <- vapply(groups, function(rows) sum(!is.na(values[rows])), 0L)
   mean <- vapply(groups, function(rows) mean(values[rows], na.rm = TRUE), 0)
   sd <- vapply(groups, function(rows) stats::sd(values[rows], na.rm = TRUE), 0)
-  new_table(mean = replace(mean, count == 0, NA), sd = sd, mcse = sd / sqrt(count), replicates = count)
+  new_table(
+    mean = replace(mean, count == 0, NA),
+    sd = sd,
+    mcse = sd / sqrt(count),
+    replicates = count
+  )
 }
 
 #' @rdname study_results
@@ -86,27 +107,42 @@ summary.omicsplan_study <- function(object, metric = NULL, ...) {
   metrics <- study_metrics(object, metric)
   groups <- vctrs::vec_group_loc(plain_table(object)[c(scenario_columns(object), "method")])
   failures <- vapply(groups$loc, function(rows) sum(!is.na(object[["error"]][rows])), 0L)
-  vctrs::vec_rbind(!!!lapply(metrics, function(name) {
-    new_table(!!!groups$key, metric = name, !!!group_moments(object[[name]], groups$loc), failures = failures)
-  }))
+  vctrs::vec_rbind(
+    !!!lapply(metrics, function(name) {
+      new_table(
+        !!!groups$key,
+        metric = name,
+        !!!group_moments(object[[name]], groups$loc),
+        failures = failures
+      )
+    })
+  )
 }
 
 #' @rdname study_results
 #' @export
 tidy.omicsplan_study <- function(x, what = "fits", ...) {
   check_no_dots(...)
-  if (check_choice(what, c("fits", "roc")) == "fits") return(plain_table(x))
+  if (check_choice(what, c("fits", "roc")) == "fits") {
+    return(plain_table(x))
+  }
   check_study(x)
   stored <- attr(x, "curves")
   rows <- plain_table(x)
-  found <- if (!is.null(stored) && "seed" %in% names(x)) vctrs::vec_match(rows[c("seed", "method")], stored[c("seed", "method")])
-  if (all(is.na(found))) refuse("ROC curves need a study of a screen or of a two-class trait.")
+  found <- if (!is.null(stored) && "seed" %in% names(x)) {
+    vctrs::vec_match(rows[c("seed", "method")], stored[c("seed", "method")])
+  }
+  if (all(is.na(found))) {
+    refuse("ROC curves need a study of a screen or of a two-class trait.")
+  }
   groups <- vctrs::vec_group_loc(rows[!is.na(found), c(scenario_columns(x), "method")])
   curves <- stored$curve[found[!is.na(found)]]
-  averages <- vctrs::vec_rbind(!!!lapply(seq_len(nrow(groups)), function(group) {
-    average <- rowMeans(simplify2array(curves[groups$loc[[group]]]), na.rm = TRUE, dims = 2)
-    new_table(!!!groups$key[group, ], !!!as.data.frame(replace(average, is.nan(average), NA)))
-  }))
+  averages <- vctrs::vec_rbind(
+    !!!lapply(seq_len(nrow(groups)), function(group) {
+      average <- rowMeans(simplify2array(curves[groups$loc[[group]]]), na.rm = TRUE, dims = 2)
+      new_table(!!!groups$key[group, ], !!!as.data.frame(replace(average, is.nan(average), NA)))
+    })
+  )
   tibble::new_tibble(averages, class = "omicsplan_curves")
 }
 
@@ -134,7 +170,9 @@ compare_methods <- function(study, metric = NULL, reference = NULL, level = 0.95
   metrics <- study_metrics(study, metric)
   level <- check_number(level, 0, 1, open = c("lower", "upper"))
   methods <- unique(study$method)
-  if (length(methods) < 2) refuse("A comparison needs at least two methods.")
+  if (length(methods) < 2) {
+    refuse("A comparison needs at least two methods.")
+  }
   pairs <- if (is.null(reference)) {
     utils::combn(methods, 2)
   } else {
@@ -142,18 +180,30 @@ compare_methods <- function(study, metric = NULL, reference = NULL, level = 0.95
   }
   rows <- plain_table(study)
   scenario <- scenario_columns(study)
-  tables <- Map(function(name, base, method) {
-    own <- rows[rows$method == method, ]
-    others <- rows[rows$method == base, ]
-    partner <- vctrs::vec_match(own[c(scenario, "replicate")], others[c(scenario, "replicate")])
-    groups <- vctrs::vec_group_loc(own[scenario])
-    moments <- group_moments(own[[name]] - others[[name]][partner], groups$loc)
-    reach <- stats::qt((1 + level) / 2, pmax(moments$replicates - 1, 1)) * moments$mcse
-    new_table(
-      !!!groups$key, metric = name, method = method, reference = base, difference = moments$mean,
-      mcse = moments$mcse, lower = moments$mean - reach, upper = moments$mean + reach, pairs = moments$replicates
-    )
-  }, rep(metrics, each = ncol(pairs)), pairs[1, ], pairs[2, ])
+  tables <- Map(
+    function(name, base, method) {
+      own <- rows[rows$method == method, ]
+      others <- rows[rows$method == base, ]
+      partner <- vctrs::vec_match(own[c(scenario, "replicate")], others[c(scenario, "replicate")])
+      groups <- vctrs::vec_group_loc(own[scenario])
+      moments <- group_moments(own[[name]] - others[[name]][partner], groups$loc)
+      reach <- stats::qt((1 + level) / 2, pmax(moments$replicates - 1, 1)) * moments$mcse
+      new_table(
+        !!!groups$key,
+        metric = name,
+        method = method,
+        reference = base,
+        difference = moments$mean,
+        mcse = moments$mcse,
+        lower = moments$mean - reach,
+        upper = moments$mean + reach,
+        pairs = moments$replicates
+      )
+    },
+    rep(metrics, each = ncol(pairs)),
+    pairs[1, ],
+    pairs[2, ]
+  )
   differences <- vctrs::vec_rbind(!!!unname(tables))
   tibble::new_tibble(differences[differences$pairs > 0, ], class = "omicsplan_comparison")
 }

@@ -69,13 +69,30 @@
 #' )
 #' summary(study)
 #' @export
-run_study <- function(models, n, methods = NULL, replicates = 100, checkpoint = NULL, metrics = NULL,
-                      folds = 10, test_rows = 1000, only = NULL, seed = NULL, threads = NULL) {
+run_study <- function(
+  models,
+  n,
+  methods = NULL,
+  replicates = 100,
+  checkpoint = NULL,
+  metrics = NULL,
+  folds = 10,
+  test_rows = 1000,
+  only = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   models <- read_models(models)
-  wanted <- if (is.null(only)) seq_len(check_count(replicates, upper = 1e7)) else sort(unique(check_counts(only)))
+  wanted <- if (is.null(only)) {
+    seq_len(check_count(replicates, upper = 1e7))
+  } else {
+    sort(unique(check_counts(only)))
+  }
   plan <- list(
-    n = unique(check_counts(n, lower = 3)), methods = read_methods(methods, is_screen(models[[1]])),
-    metrics = read_metrics(metrics), folds = check_count(folds, lower = 2),
+    n = unique(check_counts(n, lower = 3)),
+    methods = read_methods(methods, is_screen(models[[1]])),
+    metrics = read_metrics(metrics),
+    folds = check_count(folds, lower = 2),
     test_rows = check_count(test_rows, lower = 2)
   )
   plan$columns <- study_columns(models, plan$metrics)
@@ -83,7 +100,12 @@ run_study <- function(models, n, methods = NULL, replicates = 100, checkpoint = 
   stored <- read_checkpoint(checkpoint)
   plan$seed <- study_seed(seed, stored)
 
-  layout <- list(models = names(models), n = plan$n, methods = names(plan$methods), metrics = plan$columns)
+  layout <- list(
+    models = names(models),
+    n = plan$n,
+    methods = names(plan$methods),
+    metrics = plan$columns
+  )
   save <- open_checkpoint(checkpoint, stored, models, plan, layout)
   chunks <- lapply(stored, `[[`, "rows")
   on.exit(the$last_study <- list(chunks = chunks, layout = layout))
@@ -92,21 +114,31 @@ run_study <- function(models, n, methods = NULL, replicates = 100, checkpoint = 
   work <- sum(vapply(cells, function(cell) as.double(cell$n) * length(cell$replicates), 0))
   done <- 0
   finish <- function(rows, keep = TRUE) {
-    if (keep) save(rows)
+    if (keep) {
+      save(rows)
+    }
     chunks[[length(chunks) + 1]] <<- rows
     done <<- done + sum(as.double(rows$n)) / length(plan$methods)
     report(done / work)
   }
   withCallingHandlers(
     (if (uses_workers()) run_on_workers else run_here)(models, cells, plan, threads, finish),
-    interrupt = function(condition) inform("Interrupted. {.run recover_study()} gives the finished rows.")
+    interrupt = function(condition) {
+      inform("Interrupted. {.run recover_study()} gives the finished rows.")
+    }
   )
   report_failures(assemble_study(chunks, layout, wanted))
 }
 
 read_models <- function(models) {
-  if (inherits(models, "omicsplan_model")) models <- list(model = models)
-  if (!is.list(models) || length(models) == 0 || !all(vapply(models, inherits, TRUE, "omicsplan_model"))) {
+  if (inherits(models, "omicsplan_model")) {
+    models <- list(model = models)
+  }
+  if (
+    !is.list(models) ||
+      length(models) == 0 ||
+      !all(vapply(models, inherits, TRUE, "omicsplan_model"))
+  ) {
     refuse("{.arg models} must be a model, or a named list of them. See {.fn regression_model}.")
   }
   if (length(unique(vapply(models, is_screen, TRUE))) > 1) {
@@ -116,7 +148,9 @@ read_models <- function(models) {
 }
 
 read_metrics <- function(metrics) {
-  if (length(metrics) == 0) return(list())
+  if (length(metrics) == 0) {
+    return(list())
+  }
   if (!is.list(metrics) || !all(vapply(metrics, is.function, TRUE))) {
     refuse("{.arg metrics} must be a named list of functions.")
   }
@@ -130,24 +164,41 @@ study_columns <- function(models, metrics) {
   factors <- unique(unlist(lapply(models, function(model) names(model$design))))
   all <- c(key_columns, "converged", "seed", "error", "curve", columns, factors)
   if (anyDuplicated(all) > 0) {
-    refuse("A study already has a column {some(all[duplicated(all)])}. Rename that metric or factor.")
+    refuse(
+      "A study already has a column {some(all[duplicated(all)])}. Rename that metric or factor."
+    )
   }
   columns
 }
 
 check_study_size <- function(models, plan, threads) {
   n <- max(plan$n)
-  bytes <- vapply(models, function(model) {
-    check_sample_size(model, n, spare = 2)
-    if (is_screen(model)) return(2 * screen_bytes(model, n))
-    genes <- length(model_genes(model))
-    fits <- vapply(plan$methods, function(method) {
-      if (is.function(method)) 20 * as.double(plan$test_rows) * genes else regression_bytes(n, genes, plan$folds, method)
-    }, 0)
-    12 * as.double(n) * genes + max(fits) + 512 * as.double(plan$test_rows)
-  }, 0)
+  bytes <- vapply(
+    models,
+    function(model) {
+      check_sample_size(model, n, spare = 2)
+      if (is_screen(model)) {
+        return(2 * screen_bytes(model, n))
+      }
+      genes <- length(model_genes(model))
+      fits <- vapply(
+        plan$methods,
+        function(method) {
+          if (is.function(method)) {
+            20 * as.double(plan$test_rows) * genes
+          } else {
+            regression_bytes(n, genes, plan$folds, method)
+          }
+        },
+        0
+      )
+      12 * as.double(n) * genes + max(fits) + 512 * as.double(plan$test_rows)
+    },
+    0
+  )
   check_memory(
-    threads * max(bytes), paste("A study of", commas(n), "samples on", threads, "thread(s)"),
+    threads * max(bytes),
+    paste("A study of", commas(n), "samples on", threads, "thread(s)"),
     "Use smaller sizes, fewer genes or fewer threads."
   )
 }
@@ -159,9 +210,20 @@ study_seed <- function(seed, stored) {
 # For each model and size, the replicates that are still to run.
 pending_cells <- function(layout, wanted, chunks) {
   finished <- vctrs::vec_rbind(!!!lapply(chunks, `[`, c("model", "n", "replicate")))
-  cells <- Map(function(model, n) {
-    list(model = model, n = n, replicates = setdiff(wanted, finished[["replicate"]][finished[["model"]] == model & finished[["n"]] == n]))
-  }, rep(layout$models, each = length(layout$n)), layout$n)
+  cells <- Map(
+    function(model, n) {
+      list(
+        model = model,
+        n = n,
+        replicates = setdiff(
+          wanted,
+          finished[["replicate"]][finished[["model"]] == model & finished[["n"]] == n]
+        )
+      )
+    },
+    rep(layout$models, each = length(layout$n)),
+    layout$n
+  )
   Filter(function(cell) length(cell$replicates) > 0, unname(cells))
 }
 
@@ -173,7 +235,9 @@ run_here <- function(models, cells, plan, threads, finish) {
   prepared_for <- NULL
   for (cell in cells) {
     model <- models[[cell$model]]
-    if (!identical(prepared_for, cell$model)) population <- prepare_model(model, job)
+    if (!identical(prepared_for, cell$model)) {
+      population <- prepare_model(model, job)
+    }
     prepared_for <- cell$model
     waiting <- cell$replicates
     size <- job$threads
@@ -183,7 +247,8 @@ run_here <- function(models, cells, plan, threads, finish) {
       started <- Sys.time()
       finish(run_chunk(model, population, cell, plan, job))
       seconds <- max(as.double(Sys.time() - started, units = "secs"), 1e-3)
-      size <- job$threads * max(if (by_user) 1 else 4, min(500, floor(size / seconds / job$threads)))
+      size <- job$threads *
+        max(if (by_user) 1 else 4, min(500, floor(size / seconds / job$threads)))
     }
   }
 }
@@ -209,15 +274,26 @@ run_chunk <- function(model, population, cell, plan, job) {
 # `outcomes` go by replicate, then method.
 chunk_rows <- function(model, cell, plan, outcomes) {
   methods <- length(plan$methods)
-  values <- vapply(outcomes, function(outcome) c(outcome$values, double())[plan$columns], numeric(length(plan$columns)))
+  values <- vapply(
+    outcomes,
+    function(outcome) c(outcome$values, double())[plan$columns],
+    numeric(length(plan$columns))
+  )
   values[is.nan(values)] <- NA
   new_table(
-    model = cell$model, !!!model$design, n = cell$n, replicate = rep(cell$replicates, each = methods),
+    model = cell$model,
+    !!!model$design,
+    n = cell$n,
+    replicate = rep(cell$replicates, each = methods),
     method = rep(names(plan$methods), length(cell$replicates)),
     !!!stats::setNames(lapply(seq_along(plan$columns), function(row) values[row, ]), plan$columns),
     converged = vapply(outcomes, function(outcome) as.logical(outcome$converged %||% NA)[1], TRUE),
     seed = rep(replicate_seeds(cell, plan), each = methods),
-    error = vapply(outcomes, function(outcome) paste(outcome$error, collapse = " ")[!is.null(outcome$error)][1], ""),
+    error = vapply(
+      outcomes,
+      function(outcome) paste(outcome$error, collapse = " ")[!is.null(outcome$error)][1],
+      ""
+    ),
     curve = lapply(outcomes, `[[`, "curve")
   )
 }
@@ -225,9 +301,14 @@ chunk_rows <- function(model, cell, plan, outcomes) {
 report_failures <- function(study) {
   failed <- which(!is.na(study$error))
   if (length(failed) > 0) {
-    inform(c("{length(failed)} of {nrow(study)} fits failed; see the {.field error} column.", i = "The first: {study$error[failed[1]]}"))
+    inform(c(
+      "{length(failed)} of {nrow(study)} fits failed; see the {.field error} column.",
+      i = "The first: {study$error[failed[1]]}"
+    ))
   }
   unconverged <- sum(!study$converged, na.rm = TRUE)
-  if (unconverged > 0) warn_unconverged(paste(unconverged, "of the fits"), "See the `converged` column.")
+  if (unconverged > 0) {
+    warn_unconverged(paste(unconverged, "of the fits"), "See the `converged` column.")
+  }
   study
 }

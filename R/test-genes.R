@@ -13,16 +13,21 @@
 #' tests[order(tests$p_value), ]
 #' @export
 test_genes <- function(y, guides, control = NULL, assay = NULL, threads = NULL) {
-  if (is.null(guides)) refuse("A test needs {.arg guides}.")
+  if (is.null(guides)) {
+    refuse("A test needs {.arg guides}.")
+  }
   screen <- read_screen(y, guides, control, assay = assay, threads = threads)
   check_memory(
-    500 * as.double(ncol(screen$guides)) * length(screen$genes), "Testing every gene against every guide",
+    500 * as.double(ncol(screen$guides)) * length(screen$genes),
+    "Testing every gene against every guide",
     "Test fewer guides at a time."
   )
   tests <- welch_tests(screen, new_job(threads, "Testing"))
   report_constant(screen$genes, tests$constant)
   if (any(tests$too_few)) {
-    inform("Too few cells to test {sum(tests$too_few)} guide{?s}: {some(colnames(tests$effect)[tests$too_few])}.")
+    inform(
+      "Too few cells to test {sum(tests$too_few)} guide{?s}: {some(colnames(tests$effect)[tests$too_few])}."
+    )
   }
   long_table(tests[c("effect", "p_value", "fdr")], "gene", "guide")
 }
@@ -45,24 +50,36 @@ welch_tests <- function(screen, job) {
     baseline <- which(guides[, screen$control] == 1 & Matrix::rowSums(guides) == 1)
     guides <- guides[, -screen$control, drop = FALSE]
   }
-  groups <- if (is.null(baseline)) guides else cbind(guides, indicator_matrix(baseline, rep(1, length(baseline)), nrow(guides), ""))
+  groups <- if (is.null(baseline)) {
+    guides
+  } else {
+    cbind(guides, indicator_matrix(baseline, rep(1, length(baseline)), nrow(guides), ""))
+  }
   core <- cpp_group_sums(screen$expression, groups, job)
   genes <- length(screen$genes)
   core$count <- matrix(c(diff(groups@p), nrow(groups)), genes, ncol(groups) + 1, byrow = TRUE)
-  part <- function(columns) lapply(core[c("count", "sums", "squares")], function(values) values[, columns, drop = FALSE])
+  part <- function(columns) {
+    lapply(core[c("count", "sums", "squares")], function(values) values[, columns, drop = FALSE])
+  }
   own <- part(seq_len(ncol(guides)))
   other <- part(rep(ncol(guides) + 1, ncol(guides)))
-  if (is.null(baseline)) other <- Map(`-`, other, own)
+  if (is.null(baseline)) {
+    other <- Map(`-`, other, own)
+  }
 
   moments <- function(side) {
     mean <- side$sums / pmax(side$count, 1)
-    list(mean = mean, error = pmax(side$squares - side$sums * mean, 0) / (side$count * (side$count - 1)))
+    list(
+      mean = mean,
+      error = pmax(side$squares - side$sums * mean, 0) / (side$count * (side$count - 1))
+    )
   }
   first <- moments(own)
   second <- moments(other)
   effect <- (first$mean - second$mean) * (other$count > 0)
   error <- first$error + second$error
-  freedom <- 1 / ((first$error / error)^2 / (own$count - 1) + (second$error / error)^2 / (other$count - 1))
+  freedom <- 1 /
+    ((first$error / error)^2 / (own$count - 1) + (second$error / error)^2 / (other$count - 1))
   constant <- sqrt(core$squares[, ncol(groups) + 1] / nrow(groups)) <= 1e-12 * abs(core$origin)
   too_few <- pmin(own$count[1, ], other$count[1, ]) < 2
   p_value <- ifelse(error > 0, 2 * stats::pt(-abs(effect) / sqrt(error), freedom), effect == 0) * 1
@@ -70,6 +87,10 @@ welch_tests <- function(screen, job) {
   effect[constant, ] <- 0
   fdr <- p_value
   fdr[!constant, ] <- apply(p_value[!constant, , drop = FALSE], 2, stats::p.adjust, "BH")
-  named <- lapply(list(effect = effect, p_value = p_value, fdr = fdr), `dimnames<-`, list(screen$genes, colnames(guides)))
+  named <- lapply(
+    list(effect = effect, p_value = p_value, fdr = fdr),
+    `dimnames<-`,
+    list(screen$genes, colnames(guides))
+  )
   c(named, list(constant = constant, too_few = too_few))
 }

@@ -27,14 +27,16 @@ SparseSymmetric to_symmetric(SEXP matrix) {
 Rcpp::List from_network(const Network& network) {
   const std::vector<Edge>& edges = network.precision.edges;
   return Rcpp::List::create(_["diagonal"] = from_vector(network.precision.diagonal),
-                            _["from"] = pluck(edges, &Edge::from), _["to"] = pluck(edges, &Edge::to),
+                            _["from"] = pluck(edges, &Edge::from),
+                            _["to"] = pluck(edges, &Edge::to),
                             _["value"] = pluck(edges, &Edge::value), _["rho"] = network.rho,
                             _["optimality"] = network.residual);
 }
 
 }  // namespace
 
-std::unique_ptr<Covariance> omicsplan::to_covariance(const Rcpp::List& covariance, const Rcpp::List& job) {
+std::unique_ptr<Covariance> omicsplan::to_covariance(const Rcpp::List& covariance,
+                                                     const Rcpp::List& job) {
   const std::string form = covariance["form"];
   if (form == "factor") {
     return factor_covariance(view_dense(covariance["loadings"]), to_vector(covariance["own_sd"]));

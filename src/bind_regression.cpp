@@ -50,9 +50,14 @@ Draw to_draw(double seed, const Rcpp::List& sizes) {
 }
 
 Truth to_truth(const Rcpp::List& model) {
-  return {to_family(model["two_class"]), to_vector(model["beta"]), model["intercept"],
-          model["sigma"],  model["unequal_variance"], model["nonlinearity"],
-          model["measurement_error"], model["test_shift"]};
+  return {to_family(model["two_class"]),
+          to_vector(model["beta"]),
+          model["intercept"],
+          model["sigma"],
+          model["unequal_variance"],
+          model["nonlinearity"],
+          model["measurement_error"],
+          model["test_shift"]};
 }
 
 }  // namespace

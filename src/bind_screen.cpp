@@ -30,7 +30,7 @@ Priors to_priors(const Rcpp::List& priors) {
     const VectorD values = to_vector(priors[name]);
     return Parameters{values[0], values[1]};
   };
-  return {priors["mixture"],        pair("guide_density"),    pair("guide_variance"),
+  return {priors["mixture"],       pair("guide_density"),    pair("guide_variance"),
           pair("loading_density"), pair("loading_variance"), pair("spike_ratio"),
           pair("noise_variance")};
 }
@@ -66,7 +66,8 @@ GsfaOptions to_options(const Rcpp::List& problem) {
   options.factors = count("factors");
   options.priors = to_priors(problem["priors"]);
   options.start = static_cast<Start>(count("start") - 1);
-  for (const auto& state : Rcpp::List(problem["resumed"])) options.resumed.push_back(to_state(state));
+  for (const auto& state : Rcpp::List(problem["resumed"]))
+    options.resumed.push_back(to_state(state));
   options.chains = count("chains");
   options.iterations = count("iterations");
   options.keep = count("keep");
@@ -97,7 +98,8 @@ Rcpp::List from_chain(const Chain& chain) {
       _["negative"] = from_matrix(sums.totals.negative),
       _["halves"] = Rcpp::List::create(from_half(sums.totals, 0), from_half(sums.totals, 1)),
       _["batch_squares"] = from_matrix(sums.totals.batch_squares),
-      _["batches"] = static_cast<double>(sums.totals.batches), _["draws"] = from_matrix(sums.draws));
+      _["batches"] = static_cast<double>(sums.totals.batches),
+      _["draws"] = from_matrix(sums.draws));
 }
 
 Rcpp::List from_fit(const GsfaFit& fit) {
@@ -161,7 +163,8 @@ Rcpp::List cpp_leading_variances(SEXP expression, int count, const Rcpp::List& j
     genes = data.genes();
     if (genes > 0) values = leading_components(data, count).values;
   });
-  return Rcpp::List::create(_["values"] = from_vector(values), _["genes"] = static_cast<int>(genes));
+  return Rcpp::List::create(_["values"] = from_vector(values),
+                            _["genes"] = static_cast<int>(genes));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -200,16 +203,15 @@ Rcpp::NumericMatrix cpp_dense_expression(SEXP expression, const Rcpp::List& job)
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_draw_screen(const Rcpp::List& model, int cells, double seed, const Rcpp::List& job) {
-  const ScreenTruth truth = {view_dense(model["effects"]), view_dense(model["loadings"]),
-                             model["density"], model["loading_sd"],
-                             to_vector(model["noise_sd"]), to_vector(model["guide_rate"]),
-                             model["exclusive"], to_vector(model["mean_counts"]),
-                             model["count_scale"]};
+  const ScreenTruth truth = {
+      view_dense(model["effects"]), view_dense(model["loadings"]),   model["density"],
+      model["loading_sd"],          to_vector(model["noise_sd"]),    to_vector(model["guide_rate"]),
+      model["exclusive"],           to_vector(model["mean_counts"]), model["count_scale"]};
   Screen screen;
   run_job(job, [&] { screen = draw_screen(truth, cells, to_seed(seed)); });
   const Rcpp::RObject y = screen.counts.empty() ? Rcpp::RObject(from_matrix(screen.expression))
                                                 : Rcpp::RObject(from_counts(screen.counts, cells));
-  return Rcpp::List::create(_["y"] = y,
-      _["guides"] = from_matrix(screen.guides), _["factors"] = from_matrix(screen.factors),
-      _["loadings"] = from_matrix(screen.loadings));
+  return Rcpp::List::create(_["y"] = y, _["guides"] = from_matrix(screen.guides),
+                            _["factors"] = from_matrix(screen.factors),
+                            _["loadings"] = from_matrix(screen.loadings));
 }

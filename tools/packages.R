@@ -12,8 +12,12 @@ required <- function(fields) {
 }
 
 wanted <- required(c("Imports", "LinkingTo"))
-if (level != "run") wanted <- c(wanted, required("Suggests"))
-if (level == "develop") wanted <- c(wanted, lintr = "3.0.0", roxygen2 = "7.0.0")
+if (level != "run") {
+  wanted <- c(wanted, required("Suggests"))
+}
+if (level == "develop") {
+  wanted <- c(wanted, lintr = "3.0.0", roxygen2 = "7.0.0")
+}
 
 is_present <- function(name, version) {
   nzchar(system.file(package = name)) && utils::packageVersion(name) >= version
@@ -26,6 +30,12 @@ bioconductor <- c("ALL", "Biobase", "SingleCellExperiment", "SummarizedExperimen
 if (action == "list") {
   cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))
 } else if (length(setdiff(missing, bioconductor)) > 0) {
-  if (getOption("repos")[["CRAN"]] == "@CRAN@") utils::chooseCRANmirror(ind = 1)
-  utils::install.packages(setdiff(missing, bioconductor), lib = ".library", Ncpus = parallel::detectCores())
+  if (getOption("repos")[["CRAN"]] == "@CRAN@") {
+    utils::chooseCRANmirror(ind = 1)
+  }
+  utils::install.packages(
+    setdiff(missing, bioconductor),
+    lib = ".library",
+    Ncpus = parallel::detectCores()
+  )
 }

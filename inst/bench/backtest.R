@@ -13,24 +13,30 @@ backtest_task <- function(task) {
   study <- run_study(resampling_model(task$x, task$y), task$study, replicates = 24, seed = 1)
   pilots <- if (ncol(task$x) > 5000) 12 else 20
   real <- tapply(study$rmse, study$method, mean)
-  do.call(rbind, lapply(seq_len(pilots), function(seed) {
-    rows <- withr::with_seed(1000 + seed, sample(nrow(task$x), task$pilot))
-    x <- task$x[rows, ]
-    y <- task$y[rows]
-    plan <- plan_sample_size(x, y, task$study, seed = seed)
-    forecast <- tidy(plan)
-    reached <- real[[forecast$method]]
-    lasso <- fit_penalized(x, y, seed = seed)
-    own <- if (forecast$method == "lasso") lasso else fit_penalized(x, y, alpha = 0, seed = seed)
-    line <- stats::lm(log(rmse) ~ log(n), plan$observed[plan$observed$method == forecast$method, ])
-    data.frame(
-      forecast = forecast$rmse / reached - 1,
-      covered = forecast$rmse_lower <= reached && reached <= forecast$rmse_upper,
-      paper = paper_recipe(x, lasso, task$study, seed) / real[["lasso"]] - 1,
-      pilot_cv = sqrt(glance(own)$cv_error) / reached - 1,
-      power_law = exp(sum(stats::coef(line) * c(1, log(task$study)))) / reached - 1
-    )
-  }))
+  do.call(
+    rbind,
+    lapply(seq_len(pilots), function(seed) {
+      rows <- withr::with_seed(1000 + seed, sample(nrow(task$x), task$pilot))
+      x <- task$x[rows, ]
+      y <- task$y[rows]
+      plan <- plan_sample_size(x, y, task$study, seed = seed)
+      forecast <- tidy(plan)
+      reached <- real[[forecast$method]]
+      lasso <- fit_penalized(x, y, seed = seed)
+      own <- if (forecast$method == "lasso") lasso else fit_penalized(x, y, alpha = 0, seed = seed)
+      line <- stats::lm(
+        log(rmse) ~ log(n),
+        plan$observed[plan$observed$method == forecast$method, ]
+      )
+      data.frame(
+        forecast = forecast$rmse / reached - 1,
+        covered = forecast$rmse_lower <= reached && reached <= forecast$rmse_upper,
+        paper = paper_recipe(x, lasso, task$study, seed) / real[["lasso"]] - 1,
+        pilot_cv = sqrt(glance(own)$cv_error) / reached - 1,
+        power_law = exp(sum(stats::coef(line) * c(1, log(task$study)))) / reached - 1
+      )
+    })
+  )
 }
 
 # The network paper's `sample` model: the pilot's correlations, lasso and held-out error as truth.
@@ -43,58 +49,157 @@ paper_recipe <- function(x, lasso, n, seed) {
 
 backtest_forecast <- function() {
   tasks <- forecast_tasks()
-  do.call(rbind, unname(Map(function(task, name) {
-    errors <- suppressMessages(backtest_task(task))
-    cat(name, ": bias", round(vapply(errors[-2], stats::median, 0), 2), "covered", mean(errors$covered), "\n")
-    cbind(data = name, tuning = task$tuning, genes = ncol(task$x), pilot = task$pilot, study = task$study, errors)
-  }, tasks, names(tasks))))
+  do.call(
+    rbind,
+    unname(Map(
+      function(task, name) {
+        errors <- suppressMessages(backtest_task(task))
+        cat(
+          name,
+          ": bias",
+          round(vapply(errors[-2], stats::median, 0), 2),
+          "covered",
+          mean(errors$covered),
+          "\n"
+        )
+        cbind(
+          data = name,
+          tuning = task$tuning,
+          genes = ncol(task$x),
+          pilot = task$pilot,
+          study = task$study,
+          errors
+        )
+      },
+      tasks,
+      names(tasks)
+    ))
+  )
 }
 
 # Each pilot comes from its own random truth. The target is 0.1 of R-squared above the pilot's, and
 # one study of the recommended size is run.
 backtest_assurance <- function() {
-  do.call(rbind, lapply(1:300, function(seed) {
-    model <- withr::with_seed(seed, {
-      genes <- sample(c(50, 150, 400), 1)
-      covariance <- sample(list(cov_independent(genes), cov_ar1(genes, 0.7), cov_blocks(genes, 20), cov_graph(genes, "scale_free")), 1)[[1]]
-      beta <- beta_pattern(genes, sample(c(3, 10, 30, genes), 1), pattern = sample(c("equal", "normal", "decaying"), 1), placement = "random", signs = "random")
-      regression_model(covariance, beta * (seed > 60), sigma = 1, snr = if (seed > 60) sample(c(0.5, 1, 2, 4, 8), 1))
+  do.call(
+    rbind,
+    lapply(1:300, function(seed) {
+      model <- withr::with_seed(seed, {
+        genes <- sample(c(50, 150, 400), 1)
+        covariance <- sample(
+          list(
+            cov_independent(genes),
+            cov_ar1(genes, 0.7),
+            cov_blocks(genes, 20),
+            cov_graph(genes, "scale_free")
+          ),
+          1
+        )[[1]]
+        beta <- beta_pattern(
+          genes,
+          sample(c(3, 10, 30, genes), 1),
+          pattern = sample(c("equal", "normal", "decaying"), 1),
+          placement = "random",
+          signs = "random"
+        )
+        regression_model(
+          covariance,
+          beta * (seed > 60),
+          sigma = 1,
+          snr = if (seed > 60) sample(c(0.5, 1, 2, 4, 8), 1)
+        )
+      })
+      pilot <- simulate_data(model, 80, seed = seed)
+      error <- glance(fit_penalized(pilot$x, pilot$y, alpha = 0:1, seed = seed))$cv_error
+      target <- min(max(1 - error / stats::var(pilot$y), 0) + 0.1, 0.99)
+      answer <- glance(plan_sample_size(
+        pilot$x,
+        pilot$y,
+        target = c(r2 = target),
+        assurance = 0.8,
+        seed = seed
+      ))
+      reached <- if (is.na(answer$n)) {
+        NA
+      } else {
+        run_study(model, answer$n, answer$method, 1, test_rows = 5000, seed = seed)$r2 >= target
+      }
+      data.frame(noise_only = seed <= 60, verdict = answer$verdict, reached = reached)
     })
-    pilot <- simulate_data(model, 80, seed = seed)
-    error <- glance(fit_penalized(pilot$x, pilot$y, alpha = 0:1, seed = seed))$cv_error
-    target <- min(max(1 - error / stats::var(pilot$y), 0) + 0.1, 0.99)
-    answer <- glance(plan_sample_size(pilot$x, pilot$y, target = c(r2 = target), assurance = 0.8, seed = seed))
-    reached <- if (is.na(answer$n)) NA else run_study(model, answer$n, answer$method, 1, test_rows = 5000, seed = seed)$r2 >= target
-    data.frame(noise_only = seed <= 60, verdict = answer$verdict, reached = reached)
-  }))
+  )
 }
 
 # Power is for the effects that the whole screen calls and finds to be at least 0.1 deviations.
 backtest_screen <- function() {
   screen <- papalexi()
   y <- as.matrix(normalize_counts(screen$counts, screen$covariates, genes = screen$detected))
-  fit_cells <- function(rows, ...) suppressWarnings(fit_gsfa(y[rows, ], screen$target[rows], 20, control = "non-targeting", seed = 1, ...))
+  fit_cells <- function(rows, ...) {
+    suppressWarnings(fit_gsfa(
+      y[rows, ],
+      screen$target[rows],
+      20,
+      control = "non-targeting",
+      seed = 1,
+      ...
+    ))
+  }
   whole <- tidy(fit_cells(seq_len(nrow(y)), chains = 4))
-  wanted <- whole[whole$lfsr < 0.05 & abs(whole$effect) >= 0.1 * apply(y, 2, stats::sd)[whole$gene], ]
-  found <- function(calls, level) mean(paste(wanted$guide, wanted$gene) %in% paste(calls$guide, calls$gene)[calls[[level]] < 0.05])
+  wanted <- whole[
+    whole$lfsr < 0.05 & abs(whole$effect) >= 0.1 * apply(y, 2, stats::sd)[whole$gene],
+  ]
+  found <- function(calls, level) {
+    mean(
+      paste(wanted$guide, wanted$gene) %in% paste(calls$guide, calls$gene)[calls[[level]] < 0.05]
+    )
+  }
   draw <- function(size, seed) withr::with_seed(seed, sample(nrow(y), size))
   cells <- c(70, 140, 280, 420)
-  plans <- do.call(rbind, lapply(1:5, function(seed) tidy(plan_screen(fit_cells(draw(2000, seed)), cells, replicates = 4, seed = seed))))
-  do.call(rbind, lapply(cells, function(each) {
-    planned <- plans[plans$cells == each, ]
-    seen <- vapply(1:5, function(seed) {
-      rows <- draw(round(mean(planned$total_cells)), 100 + seed)
-      c(found(tidy(fit_cells(rows)), "lfsr"), found(suppressMessages(test_genes(y[rows, ], screen$target[rows], "non-targeting")), "fdr"))
-    }, numeric(2))
-    by_method <- split(planned$power, planned$method)
-    data.frame(
-      cells = each, method = names(by_method), planned = vapply(by_method, mean, 0), planned_lowest = vapply(by_method, min, 0),
-      planned_highest = vapply(by_method, max, 0), seen = rowMeans(seen), row.names = NULL
-    )
-  }))
+  plans <- do.call(
+    rbind,
+    lapply(1:5, function(seed) {
+      tidy(plan_screen(fit_cells(draw(2000, seed)), cells, replicates = 4, seed = seed))
+    })
+  )
+  do.call(
+    rbind,
+    lapply(cells, function(each) {
+      planned <- plans[plans$cells == each, ]
+      seen <- vapply(
+        1:5,
+        function(seed) {
+          rows <- draw(round(mean(planned$total_cells)), 100 + seed)
+          c(
+            found(tidy(fit_cells(rows)), "lfsr"),
+            found(
+              suppressMessages(test_genes(y[rows, ], screen$target[rows], "non-targeting")),
+              "fdr"
+            )
+          )
+        },
+        numeric(2)
+      )
+      by_method <- split(planned$power, planned$method)
+      data.frame(
+        cells = each,
+        method = names(by_method),
+        planned = vapply(by_method, mean, 0),
+        planned_lowest = vapply(by_method, min, 0),
+        planned_highest = vapply(by_method, max, 0),
+        seen = rowMeans(seen),
+        row.names = NULL
+      )
+    })
+  )
 }
 
-parts <- list(forecast = backtest_forecast, assurance = backtest_assurance, screen = backtest_screen)
+parts <- list(
+  forecast = backtest_forecast,
+  assurance = backtest_assurance,
+  screen = backtest_screen
+)
 for (name in if (length(commandArgs(TRUE)) > 0) commandArgs(TRUE) else names(parts)) {
-  saveRDS(parts[[name]](), file.path("inst", "extdata", paste0("backtest-", name, ".rds")), compress = "xz")
+  saveRDS(
+    parts[[name]](),
+    file.path("inst", "extdata", paste0("backtest-", name, ".rds")),
+    compress = "xz"
+  )
 }

@@ -29,7 +29,9 @@ riboflavin <- function() {
 # Chiaretti et al. (2004): 128 leukaemia samples, with the most variable genes first.
 leukaemia <- function(genes = 12625) {
   data <- public_data("ALL", "ALL")
-  if (is.null(data)) return(NULL)
+  if (is.null(data)) {
+    return(NULL)
+  }
   x <- t(Biobase::exprs(data))
   list(x = x[, order(-apply(x, 2, stats::var))[seq_len(genes)]], samples = Biobase::pData(data))
 }
@@ -38,7 +40,9 @@ leukaemia <- function(genes = 12625) {
 # at least 80% of its guide counts.
 papalexi <- function() {
   data <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
-  if (is.null(data)) return(NULL)
+  if (is.null(data)) {
+    return(NULL)
+  }
   loadNamespace("Matrix")
   umis <- as.matrix(data$grna_matrix)
   top <- max.col(t(umis), "first")
@@ -47,8 +51,13 @@ papalexi <- function() {
   targets <- data$grna_target_data_frame
   counts <- methods::as(Matrix::t(data$response_matrix), "CsparseMatrix")[assigned, ]
   list(
-    counts = counts, guide = guide, target = as.character(targets$grna_target[match(guide, targets$grna_id)]),
-    covariates = data.frame(batch = data$extra_covariates$bio_rep[assigned], depth = log(Matrix::rowSums(counts))),
+    counts = counts,
+    guide = guide,
+    target = as.character(targets$grna_target[match(guide, targets$grna_id)]),
+    covariates = data.frame(
+      batch = data$extra_covariates$bio_rep[assigned],
+      depth = log(Matrix::rowSums(counts))
+    ),
     detected = Matrix::colMeans(counts > 0) > 0.1
   )
 }
@@ -63,7 +72,15 @@ gene_as_trait <- function(x, gene) {
 forecast_tasks <- function() {
   task <- function(data, pilot, study, tuning) {
     known <- !is.na(data$y)
-    if (!is.null(data$x)) list(x = data$x[known, ], y = unname(data$y[known]), pilot = pilot, study = study, tuning = tuning)
+    if (!is.null(data$x)) {
+      list(
+        x = data$x[known, ],
+        y = unname(data$y[known]),
+        pilot = pilot,
+        study = study,
+        tuning = tuning
+      )
+    }
   }
   from <- function(data, build) if (!is.null(data)) build(data)
   plants <- arabidopsis()
@@ -74,7 +91,10 @@ forecast_tasks <- function() {
     from(screen, function(data) {
       others <- colnames(data$counts) != name
       list(
-        x = as.matrix(omicsplan::normalize_counts(data$counts[, others], genes = data$detected[others])),
+        x = as.matrix(omicsplan::normalize_counts(
+          data$counts[, others],
+          genes = data$detected[others]
+        )),
         y = drop(as.matrix(omicsplan::normalize_counts(data$counts, genes = name)))
       )
     })
@@ -83,29 +103,51 @@ forecast_tasks <- function() {
   wheat <- public_data("wheat", "BGLR")
   mice <- public_data("mice", "BGLR")
   # Trapnell et al. (2014): 271 differentiating myoblasts.
-  muscle <- from(public_data("HSMM_expr_matrix", "HSMMSingleCell"), function(fpkm) t(log1p(fpkm[rowMeans(fpkm > 1) > 0.2, ])))
+  muscle <- from(public_data("HSMM_expr_matrix", "HSMMSingleCell"), function(fpkm) {
+    t(log1p(fpkm[rowMeans(fpkm > 1) > 0.2, ]))
+  })
   hours <- as.double(as.character(public_data("HSMM_sample_sheet", "HSMMSingleCell")$Hours))
   # Craig-Schapiro et al. (2011): proteins in the spinal fluid of 333 people.
-  fluid <- from(public_data("ad_data", "modeldata"), function(data) as.matrix(Filter(is.numeric, data)))
+  fluid <- from(public_data("ad_data", "modeldata"), function(data) {
+    as.matrix(Filter(is.numeric, data))
+  })
   # Lee et al. (2002) and Spellman et al. (1998): factors bound at 542 yeast genes, and expression.
   yeast <- public_data("yeast", "spls")
   gene <- function(x, name) from(x, function(values) gene_as_trait(values, name))
-  Filter(Negate(is.null), list(
-    "Arabidopsis temperature" = task(plants, 100, 600, TRUE),
-    "Arabidopsis temperature, small pilot" = task(plants, 50, 200, TRUE),
-    "Papalexi PSMB9" = task(screen_gene("PSMB9"), 100, 600, TRUE),
-    "Papalexi STAT1" = task(screen_gene("STAT1"), 100, 600, TRUE),
-    "Papalexi CYBA" = task(screen_gene("CYBA"), 200, 1000, TRUE),
-    "Wheat yield" = task(list(x = wheat$wheat.X, y = wheat$wheat.Y[, 1]), 100, 500, TRUE),
-    "Mouse body weight" = task(list(x = mice$mice.X, y = mice$mice.pheno$Obesity.EndNormalBW), 120, 600, TRUE),
-    "Leukaemia gene 10" = task(gene(blood$x, 10), 27, 110, TRUE),
-    "Leukaemia gene 300" = task(gene(blood$x, 300), 27, 110, TRUE),
-    "Papalexi UBE2L6" = task(screen_gene("UBE2L6"), 100, 600, FALSE),
-    "Papalexi NFKBIA" = task(screen_gene("NFKBIA"), 100, 600, FALSE),
-    "Mouse HDL cholesterol" = task(list(x = mice$mice.X, y = mice$mice.pheno$Biochem.HDL), 120, 600, FALSE),
-    "Myoblast hours" = task(list(x = muscle, y = hours), 50, 230, FALSE),
-    "Myoblast CDK1" = task(gene(muscle, grep("^ENSG00000170312", colnames(muscle))), 50, 230, FALSE),
-    "Spinal fluid tau" = task(gene(fluid, "tau"), 60, 280, FALSE),
-    "Yeast expression" = task(list(x = yeast$x, y = yeast$y[, 1]), 90, 450, FALSE)
-  ))
+  Filter(
+    Negate(is.null),
+    list(
+      "Arabidopsis temperature" = task(plants, 100, 600, TRUE),
+      "Arabidopsis temperature, small pilot" = task(plants, 50, 200, TRUE),
+      "Papalexi PSMB9" = task(screen_gene("PSMB9"), 100, 600, TRUE),
+      "Papalexi STAT1" = task(screen_gene("STAT1"), 100, 600, TRUE),
+      "Papalexi CYBA" = task(screen_gene("CYBA"), 200, 1000, TRUE),
+      "Wheat yield" = task(list(x = wheat$wheat.X, y = wheat$wheat.Y[, 1]), 100, 500, TRUE),
+      "Mouse body weight" = task(
+        list(x = mice$mice.X, y = mice$mice.pheno$Obesity.EndNormalBW),
+        120,
+        600,
+        TRUE
+      ),
+      "Leukaemia gene 10" = task(gene(blood$x, 10), 27, 110, TRUE),
+      "Leukaemia gene 300" = task(gene(blood$x, 300), 27, 110, TRUE),
+      "Papalexi UBE2L6" = task(screen_gene("UBE2L6"), 100, 600, FALSE),
+      "Papalexi NFKBIA" = task(screen_gene("NFKBIA"), 100, 600, FALSE),
+      "Mouse HDL cholesterol" = task(
+        list(x = mice$mice.X, y = mice$mice.pheno$Biochem.HDL),
+        120,
+        600,
+        FALSE
+      ),
+      "Myoblast hours" = task(list(x = muscle, y = hours), 50, 230, FALSE),
+      "Myoblast CDK1" = task(
+        gene(muscle, grep("^ENSG00000170312", colnames(muscle))),
+        50,
+        230,
+        FALSE
+      ),
+      "Spinal fluid tau" = task(gene(fluid, "tau"), 60, 280, FALSE),
+      "Yeast expression" = task(list(x = yeast$x, y = yeast$y[, 1]), 90, 450, FALSE)
+    )
+  )
 }

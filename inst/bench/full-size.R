@@ -10,7 +10,10 @@ source("inst/bench/data.R")
 
 # Enough of a study to draw its box plots again.
 thin <- function(study, metrics) {
-  kept <- study[!is.na(study[[metrics[1]]]), c("model", attr(study, "factors"), "n", "replicate", "method", metrics)]
+  kept <- study[
+    !is.na(study[[metrics[1]]]),
+    c("model", attr(study, "factors"), "n", "replicate", "method", metrics)
+  ]
   kept[metrics] <- lapply(kept[metrics], signif, 3)
   structure(kept, curves = NULL)
 }
@@ -20,20 +23,41 @@ checkpoint <- function(name) file.path("build", "checkpoints", name)
 network_study <- function(name, pilot, rho) {
   models <- pilot_models(pilot$x, pilot$y, rho, seed = 1)
   print(models)
-  study <- run_study(models, c(50, 100, 200, 300, 500, 1000), c("lasso", "pcr"), 100, checkpoint(name), seed = 1)
-  tables <- lapply(stats::setNames(nm = c("spectrum", "coefficients", "eigenvector")), tidy, x = models)
+  study <- run_study(
+    models,
+    c(50, 100, 200, 300, 500, 1000),
+    c("lasso", "pcr"),
+    100,
+    checkpoint(name),
+    seed = 1
+  )
+  tables <- lapply(
+    stats::setNames(nm = c("spectrum", "coefficients", "eigenvector")),
+    tidy,
+    x = models
+  )
   tables$eigenvector$gene <- NULL
   tables$eigenvector$eigenvector <- signif(tables$eigenvector$eigenvector, 3)
-  c(tables, list(
-    networks = attr(models, "networks"), sigma = models$sample$sigma, summary = summary(study),
-    differences = compare_methods(study, "rmse"), study = thin(study, c("rmse", "r2"))
-  ))
+  c(
+    tables,
+    list(
+      networks = attr(models, "networks"),
+      sigma = models$sample$sigma,
+      summary = summary(study),
+      differences = compare_methods(study, "rmse"),
+      study = thin(study, c("rmse", "r2"))
+    )
+  )
 }
 
 screen_study <- function(name, ...) {
   study <- study_screen(..., checkpoint = checkpoint(name), seed = 1)
   study$any_call <- as.double(study$calls > 0)
-  list(summary = summary(study), roc = tidy(study, "roc"), study = thin(study, c("effect_estimate", "factor_error")))
+  list(
+    summary = summary(study),
+    roc = tidy(study, "roc"),
+    study = thin(study, c("effect_estimate", "factor_error"))
+  )
 }
 
 parts <- list(
@@ -41,7 +65,9 @@ parts <- list(
   "network-arabidopsis" = function(name) network_study(name, arabidopsis(), rho = NULL),
   "screen-rotated" = function(name) screen_study(name),
   "screen-svd" = function(name) screen_study(name, start = "svd", replicates = 50),
-  "screen-null" = function(name) screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch")),
+  "screen-null" = function(name) {
+    screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch"))
+  },
   sparsity = function(name) {
     study <- study_sparsity(seed = 1)
     list(summary = summary(study), study = study)

@@ -29,12 +29,22 @@ module_regression <- function(n, p, nonzero, correlation = 0, seed = 1) {
 }
 
 # A screen from the GSFA model in which guide m shifts factor m by effect[m].
-factor_screen <- function(cells = 400, genes = 500, factors = 10, effect = 0.6,
-                          density = 0.2, guide_rate = 0.2, seed = 1) {
+factor_screen <- function(
+  cells = 400,
+  genes = 500,
+  factors = 10,
+  effect = 0.6,
+  density = 0.2,
+  guide_rate = 0.2,
+  seed = 1
+) {
   set.seed(seed)
   targeted <- seq_along(effect)
-  guides <- matrix(rbinom(cells * length(effect), 1, guide_rate), cells,
-                   dimnames = list(NULL, paste0("guide", targeted)))
+  guides <- matrix(
+    rbinom(cells * length(effect), 1, guide_rate),
+    cells,
+    dimnames = list(NULL, paste0("guide", targeted))
+  )
   z <- matrix(rnorm(cells * factors), cells)
   z[, targeted] <- z[, targeted] + guides * rep(effect, each = cells)
   w <- matrix(rnorm(genes * factors, sd = sqrt(0.5)) * rbinom(genes * factors, 1, density), genes)

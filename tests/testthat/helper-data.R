@@ -14,14 +14,20 @@ toy_model <- function(genes = 40, ...) {
 }
 
 toy_screen <- function(cells = 200, ..., seed = 1) {
-  simulate_data(screen_model(genes = 60, factors = 3, effect = c(1.5, 1), density = 0.3, ...), cells, seed = seed)
+  simulate_data(
+    screen_model(genes = 60, factors = 3, effect = c(1.5, 1), density = 0.3, ...),
+    cells,
+    seed = seed
+  )
 }
 
 # Public data that the package does not ship. OMICSPLAN_DATA names the folder that has them.
 real_data <- function(file) {
   path <- file.path(Sys.getenv("OMICSPLAN_DATA"), file)
   testthat::skip_if_not(file.exists(path), paste(file, "is not in OMICSPLAN_DATA"))
-  if (grepl("rds$", file)) return(readRDS(path))
+  if (grepl("rds$", file)) {
+    return(readRDS(path))
+  }
   holder <- new.env()
   get(load(path, holder), holder)
 }
@@ -54,7 +60,10 @@ with_message <- function(code, pattern) {
 
 # The study whose first two replicates are in fixtures/checkpoint-1.
 stored_study <- function(folder, replicates) {
-  models <- list(chain = toy_model(12), hub = regression_model(cov_graph(12, "hub", seed = 1), beta_pattern(12, 2)))
+  models <- list(
+    chain = toy_model(12),
+    hub = regression_model(cov_graph(12, "hub", seed = 1), beta_pattern(12, 2))
+  )
   guess <- function(x, y) c(mean(y), numeric(ncol(x)))
   run_study(models, 20, list("lasso", guess = guess), replicates, folder, seed = 1)
 }

@@ -1,7 +1,12 @@
 # One of every kind of result, large enough to be cut into several tasks.
 all_results <- function(threads = 2) {
   wide <- toy_regression(230, 900)
-  screen <- simulate_data(screen_model(genes = 300, factors = 3, effect = 1:2, counts = TRUE), 700, seed = 1, threads = threads)
+  screen <- simulate_data(
+    screen_model(genes = 300, factors = 3, effect = 1:2, counts = TRUE),
+    700,
+    seed = 1,
+    threads = threads
+  )
   residuals <- normalize_counts(screen$y, screen$factors[, 3], threads = threads)
   list(
     lasso = fit_penalized(wide$x, wide$y, c(0, 1), seed = 1, threads = threads),
@@ -26,7 +31,9 @@ test_that("every instruction set gives the same results within tolerance", {
   for (kernels in cpp_supported_kernels()) {
     withr::local_options(omicsplan.kernels = kernels)
     other <- all_results()
-    for (fit in c("lasso", "logistic", "pcr")) expect_near(coef(other[[fit]]), coef(results[[fit]]), 1e-3)
+    for (fit in c("lasso", "logistic", "pcr")) {
+      expect_near(coef(other[[fit]]), coef(results[[fit]]), 1e-3)
+    }
     expect_near(precision(other$network), precision(results$network), 1e-3)
     expect_equal(other$tests, results$tests)
     expect_near(other$gsfa$effect, results$gsfa$effect, 0.05)
@@ -41,8 +48,10 @@ test_that("a seed leaves the user's generator and options alone, and set.seed() 
     noisy <- list(noisy = function(x, y) function(newx) rnorm(nrow(newx)))
     pilot <- example_pilot(30, 10)
     list(
-      cov_graph(20, seed = seed), beta_pattern(9, 3, signs = "random", seed = seed),
-      fit_penalized(pilot$x, pilot$y, seed = seed), fit_gsfa(pilot$x, NULL, 1, iterations = 4, seed = seed),
+      cov_graph(20, seed = seed),
+      beta_pattern(9, 3, signs = "random", seed = seed),
+      fit_penalized(pilot$x, pilot$y, seed = seed),
+      fit_gsfa(pilot$x, NULL, 1, iterations = 4, seed = seed),
       run_study(toy_model(), 20, noisy, 2, seed = seed)
     )
   }
@@ -59,8 +68,10 @@ describe_results <- function(results) {
   library(omicsplan)
   list(
     utils::capture.output(print(results[c("lasso", "network", "residuals", "gsfa", "models")])),
-    lapply(results[c("lasso", "pcr", "network", "gsfa", "models")], tidy), summary(results$study),
-    as.matrix(results$residuals), simulate_data(results$models$random, 5, seed = 1)
+    lapply(results[c("lasso", "pcr", "network", "gsfa", "models")], tidy),
+    summary(results$study),
+    as.matrix(results$residuals),
+    simulate_data(results$models$random, 5, seed = 1)
   )
 }
 
@@ -95,7 +106,9 @@ test_that("an interrupt stops long work and leaves R usable", {
   for (work in endless) {
     start <- withr::local_tempfile()
     session$call(work, list(start))
-    wait_for(function() file.exists(start) && (!dir.exists(start) || length(list.files(start, "rds$")) > 0))
+    wait_for(function() {
+      file.exists(start) && (!dir.exists(start) || length(list.files(start, "rds$")) > 0)
+    })
     Sys.sleep(0.3)
     session$interrupt()
     expect_identical(session$poll_process(30000), "ready")

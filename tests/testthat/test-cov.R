@@ -2,8 +2,13 @@ pilot <- toy_regression(25, 40)$x
 
 covariances <- c(
   list(
-    cov_independent(40), cov_ar1(40, -0.7), cov_blocks(40, 7, 0.6), cov_matrix(4 * cor(pilot)),
-    cov_sample(pilot), cov_sample(pilot[, 1:10]), cov_network(fit_network(pilot, 0.2))
+    cov_independent(40),
+    cov_ar1(40, -0.7),
+    cov_blocks(40, 7, 0.6),
+    cov_matrix(4 * cor(pilot)),
+    cov_sample(pilot),
+    cov_sample(pilot[, 1:10]),
+    cov_network(fit_network(pilot, 0.2))
   ),
   lapply(c("random", "scale_free", "small_world", "hub"), cov_graph, genes = 40, seed = 1)
 )
@@ -18,7 +23,9 @@ test_that("dense forms match their definitions", {
   expect_near(dense[[5]], cor(pilot) + 1e-5 * diag(40), 1e-12)
   expect_near(dense[[6]], cor(pilot[, 1:10]) + 1e-5 * diag(10), 1e-12)
   expect_near(dense[[7]], solve(as.matrix(precision(fit_network(pilot, 0.2)))), 1e-10)
-  for (graph in dense[8:11]) expect_equal(diag(graph), rep(1, 40))
+  for (graph in dense[8:11]) {
+    expect_equal(diag(graph), rep(1, 40))
+  }
 })
 
 test_that("simulated data have the stated covariance, signal and noise", {
@@ -44,14 +51,20 @@ test_that("a network with a sparse head and a dense core is drawn and inverted e
 })
 
 test_that("spectra match eigen(), with repeated eigenvalues too", {
-  for (covariance in c(covariances, list(cov_blocks(600, 20), cov_graph(600, "scale_free", seed = 1)))) {
+  for (covariance in c(
+    covariances,
+    list(cov_blocks(600, 20), cov_graph(600, "scale_free", seed = 1))
+  )) {
     exact <- eigen(as.matrix(covariance), symmetric = TRUE, only.values = TRUE)$values
     expect_near(tidy(covariance, count = 8)$eigenvalue / exact[1:8], rep(1, 8), 0.005)
   }
 })
 
 test_that("a matrix that is no covariance is refused", {
-  expect_refusal(cov_matrix(matrix(c(1, 0.9, -0.9, 0.9, 1, 0.9, -0.9, 0.9, 1), 3)), "not positive semidefinite")
+  expect_refusal(
+    cov_matrix(matrix(c(1, 0.9, -0.9, 0.9, 1, 0.9, -0.9, 0.9, 1), 3)),
+    "not positive semidefinite"
+  )
   expect_refusal(cov_matrix(diag(c(1, -1))), "not positive semidefinite")
   expect_refusal(cov_matrix(matrix(c(1, 0.2, 0.5, 1), 2)), "symmetric")
   expect_refusal(cov_matrix(pilot), "square")
@@ -59,15 +72,25 @@ test_that("a matrix that is no covariance is refused", {
 
 test_that("graphs have the shapes that their names promise", {
   skip_if_not_installed("igraph")
-  graphs <- lapply(stats::setNames(nm = c("random", "scale_free", "small_world", "hub")), function(type) {
-    igraph::graph_from_data_frame(tidy(cov_graph(1000, type, degree = 6, seed = 1), "edges"), directed = FALSE)
-  })
+  graphs <- lapply(
+    stats::setNames(nm = c("random", "scale_free", "small_world", "hub")),
+    function(type) {
+      igraph::graph_from_data_frame(
+        tidy(cov_graph(1000, type, degree = 6, seed = 1), "edges"),
+        directed = FALSE
+      )
+    }
+  )
   degrees <- lapply(graphs, igraph::degree)
   expect_near(vapply(degrees[1:3], mean, 0), rep(6, 3), 0.2)
   expect_lt(max(degrees$random), 20)
   # With three edges for each new gene, a share of 12 / (k (k + 1)) has degree k or more.
   tail <- c(6, 12, 24)
-  expect_near(log(colMeans(outer(degrees$scale_free, tail, ">=")) * tail * (tail + 1) / 12), rep(0, 3), 0.3)
+  expect_near(
+    log(colMeans(outer(degrees$scale_free, tail, ">=")) * tail * (tail + 1) / 12),
+    rep(0, 3),
+    0.3
+  )
   expect_gt(igraph::transitivity(graphs$small_world), 20 * igraph::transitivity(graphs$random))
   expect_lt(igraph::mean_distance(graphs$small_world), 2 * igraph::mean_distance(graphs$random))
   expect_identical(as.vector(table(degrees$hub)), c(950L, 50L))

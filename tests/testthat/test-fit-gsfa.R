@@ -7,7 +7,10 @@ quick_fit <- function(y = data$y, guides = data$guides, ..., iterations = 200) {
 test_that("both priors and all starts find the true effects", {
   for (prior in c("spike_slab", "mixture")) {
     for (start in c("rotated", "svd", "random")) {
-      expect_gt(cor(tidy(quick_fit(prior = prior, start = start))$effect, as.vector(data$effects)), 0.9)
+      expect_gt(
+        cor(tidy(quick_fit(prior = prior, start = start))$effect, as.vector(data$effects)),
+        0.9
+      )
     }
   }
   calls <- tidy(quick_fit())$lfsr < 0.05
@@ -24,13 +27,25 @@ test_that("running summaries equal those of the draws", {
   skip_if_not_installed("posterior")
   called <- which(fit$lfsr[, 1] < 0.05)
   expect_near(fit$rhat[called, 1], apply(fit$draws[called, 1, , ], 1, posterior::rhat_basic), 1e-3)
-  expect_near(median(log(fit$ess[called, 1] / apply(fit$draws[called, 1, , ], 1, posterior::ess_basic))), 0, 0.4)
+  expect_near(
+    median(log(fit$ess[called, 1] / apply(fit$draws[called, 1, , ], 1, posterior::ess_basic))),
+    0,
+    0.4
+  )
 })
 
 test_that("chains that disagree say so", {
   dense <- simulate_data(screen_model(genes = 100, effect = 1.5, density = 0.9), 1000, seed = 1)
   expect_warning(
-    fit <- fit_gsfa(dense$y, dense$guides, 10, start = "random", iterations = 20, chains = 4, seed = 1),
+    fit <- fit_gsfa(
+      dense$y,
+      dense$guides,
+      10,
+      start = "random",
+      iterations = 20,
+      chains = 4,
+      seed = 1
+    ),
     "chains disagree"
   )
   expect_false(glance(fit)$converged)
@@ -49,20 +64,41 @@ test_that("a continued chain equals one that never stopped, and does not grow", 
 test_that("guides may be a vector, labels or any matrix, in any order", {
   rownames(data$y) <- rownames(data$guides) <- paste0("cell", 1:400)
   expected <- tidy(quick_fit())
-  for (guides in list(data$guides[400:1, ], data$guides == 1, as.data.frame(data$guides), Matrix::Matrix(data$guides, sparse = TRUE), t(data$guides))) {
+  for (guides in list(
+    data$guides[400:1, ],
+    data$guides == 1,
+    as.data.frame(data$guides),
+    Matrix::Matrix(data$guides, sparse = TRUE),
+    t(data$guides)
+  )) {
     expect_identical(tidy(suppressMessages(quick_fit(data$y, guides))), expected)
   }
   one <- tidy(quick_fit(guides = data$guides[, 1]))
   expect_gt(cor(one$effect, data$effects[, 1]), 0.95)
   labels <- c("none", "a", "b", "a")[1 + data$guides %*% 1:2]
-  expect_identical(tidy(quick_fit(guides = labels)), tidy(quick_fit(guides = sapply(c("a", "b", "none"), `==`, unname(labels)))))
-  expect_identical(tidy(with_message(quick_fit(guides = cbind(data$guides, unused = 0)), "no cell.*unused")), expected)
-  expect_identical(glance(with_message(quick_fit(guides = replace(labels, 1:5, NA)), "Left out 5 cells"))$cells, 395L)
+  expect_identical(
+    tidy(quick_fit(guides = labels)),
+    tidy(quick_fit(guides = sapply(c("a", "b", "none"), `==`, unname(labels))))
+  )
+  expect_identical(
+    tidy(with_message(quick_fit(guides = cbind(data$guides, unused = 0)), "no cell.*unused")),
+    expected
+  )
+  expect_identical(
+    glance(with_message(quick_fit(guides = replace(labels, 1:5, NA)), "Left out 5 cells"))$cells,
+    395L
+  )
   expect_refusal(quick_fit(guides = 7 * data$guides), "must hold 0 and 1")
 })
 
 test_that("a negative control's effect is subtracted from every guide's", {
-  model <- screen_model(genes = 60, factors = 3, effect = rbind(a = c(1, 1, 0), safe = c(1, 0, 0)), exclusive = TRUE, guide_rate = 0.3)
+  model <- screen_model(
+    genes = 60,
+    factors = 3,
+    effect = rbind(a = c(1, 1, 0), safe = c(1, 0, 0)),
+    exclusive = TRUE,
+    guide_rate = 0.3
+  )
   screen <- simulate_data(model, 1500, seed = 1)
   fit <- quick_fit(screen$y, screen$guides, control = "safe")
   expect_identical(unique(tidy(fit)$guide), "a")
@@ -74,14 +110,18 @@ test_that("each group has its own effects", {
   group <- rep(c("p", "q", "r"), length.out = 400)
   y <- data$y - (group == "q") * tcrossprod(data$guides[, 1], data$effects[, 1])
   effects <- subset(tidy(quick_fit(y, group = group)), guide == "guide1")
-  slopes <- tapply(effects$effect * data$effects[, 1], effects$group, sum) / sum(data$effects[, 1]^2)
+  slopes <- tapply(effects$effect * data$effects[, 1], effects$group, sum) /
+    sum(data$effects[, 1]^2)
   expect_near(slopes, c(1, 0, 1), 0.3)
 })
 
 test_that("an unguided fit regresses its factors on the guides", {
   fit <- quick_fit(guided = FALSE)
   expect_identical(tidy(fit, "factors"), tidy(quick_fit(guides = NULL), "factors"))
-  expect_equal(subset(tidy(fit, "guides"), guide == "guide1")$effect, unname(coef(lm(fit$factors ~ data$guides[, 1]))[2, ]))
+  expect_equal(
+    subset(tidy(fit, "guides"), guide == "guide1")$effect,
+    unname(coef(lm(fit$factors ~ data$guides[, 1]))[2, ])
+  )
   expect_identical(nrow(tidy(quick_fit(guides = NULL))), 0L)
 })
 
@@ -89,13 +129,19 @@ test_that("raw counts are never fitted as they are", {
   counts <- toy_screen(counts = TRUE)
   expected <- tidy(quick_fit(normalize_counts(counts$y), counts$guides))
   expect_identical(tidy(with_message(quick_fit(counts$y, counts$guides), "raw counts")), expected)
-  expect_identical(tidy(with_message(quick_fit(as.matrix(counts$y), counts$guides), "raw counts")), expected)
+  expect_identical(
+    tidy(with_message(quick_fit(as.matrix(counts$y), counts$guides), "raw counts")),
+    expected
+  )
 })
 
 test_that("the number of factors is suggested, and limited by the rank", {
   scree <- choose_factors(data$y, 10)
   expect_near(scree$eigenvalue, eigen(cor(data$y))$values[1:10], 1e-3)
-  expect_identical(glance(with_message(fit_gsfa(data$y, iterations = 4, seed = 1), "Using 3 factors"))$factors, 3L)
+  expect_identical(
+    glance(with_message(fit_gsfa(data$y, iterations = 4, seed = 1), "Using 3 factors"))$factors,
+    3L
+  )
   expect_refusal(fit_gsfa(data$y[1:5, ], NULL, 5), "at most 4")
   expect_refusal(fit_gsfa(data$y[, c(1, 2, 1, 2)], NULL, 3), "at most 2")
 })
@@ -107,12 +153,26 @@ test_that("the Papalexi screen shows the interferon pathway, and little where no
   assigned <- umis[cbind(top, seq_along(top))] >= 0.8 * colSums(umis)
   guide <- ifelse(assigned, rownames(umis)[top], NA)
   target <- as.character(with(raw$grna_target_data_frame, grna_target[match(guide, grna_id)]))
-  residuals <- with_message(normalize_counts(raw$response_matrix, raw$extra_covariates, genes = 160), "genes in rows")
-  calls <- function(labels, ...) tidy(suppressMessages(fit_gsfa(residuals, labels, 20, seed = 1, ...)))
+  residuals <- with_message(
+    normalize_counts(raw$response_matrix, raw$extra_covariates, genes = 160),
+    "genes in rows"
+  )
+  calls <- function(labels, ...) {
+    tidy(suppressMessages(fit_gsfa(residuals, labels, 20, seed = 1, ...)))
+  }
 
-  pathway <- subset(calls(target, control = "non-targeting"), gene == "PSMB9" & guide %in% c("IFNGR1", "IFNGR2", "JAK2", "STAT1"))
+  pathway <- subset(
+    calls(target, control = "non-targeting"),
+    gene == "PSMB9" & guide %in% c("IFNGR1", "IFNGR2", "JAK2", "STAT1")
+  )
   expect_identical(pathway$effect < 0 & pathway$lfsr < 0.05, rep(TRUE, 4))
-  controls <- subset(calls(ifelse(target == "non-targeting", guide, target)), startsWith(guide, "NTg"))
+  controls <- subset(
+    calls(ifelse(target == "non-targeting", guide, target)),
+    startsWith(guide, "NTg")
+  )
   expect_lt(mean(controls$lfsr < 0.05), 0.01)
-  expect_lt(mean(calls(withr::with_seed(1, sample(target)), control = "non-targeting")$lfsr < 0.05), 0.01)
+  expect_lt(
+    mean(calls(withr::with_seed(1, sample(target)), control = "non-targeting")$lfsr < 0.05),
+    0.01
+  )
 })

@@ -2,7 +2,12 @@
 hub_genes <- function(genes = 700, samples = 300) {
   withr::with_seed(1, {
     hubs <- matrix(rnorm(2 * samples), samples)
-    cbind(hubs, hubs[, rep_len(1:2, genes)] * rep(runif(genes, 0.5, 1), each = samples) + rnorm(samples * genes))
+    cbind(
+      hubs,
+      hubs[, rep_len(1:2, genes)] *
+        rep(runif(genes, 0.5, 1), each = samples) +
+        rnorm(samples * genes)
+    )
   })
 }
 
@@ -13,7 +18,12 @@ reweighted_penalty <- function(fit) {
 }
 
 test_that("fits are symmetric, positive definite and optimal", {
-  cases <- expand.grid(n = c(15, 200), p = c(2, 40, 150), correlation = c(0.2, 0.95), rho = c(0.05, 0.4))
+  cases <- expand.grid(
+    n = c(15, 200),
+    p = c(2, 40, 150),
+    correlation = c(0.2, 0.95),
+    rho = c(0.05, 0.4)
+  )
   for (i in seq_len(nrow(cases))) {
     x <- toy_regression(cases$n[i], cases$p[i], correlation = cases$correlation[i], seed = i)$x
     fit <- fit_network(x, cases$rho[i])
@@ -57,7 +67,10 @@ test_that("1,000 leukaemia genes converge, and each reweighting improves the obj
   x <- leukaemia_genes(1000)
   objective <- function(fit) {
     omega <- as.matrix(precision(fit))
-    2 * sum(log(diag(chol(omega)))) - sum(cor(x) * omega) - 0.5 * sum(log(rowSums(abs(omega)) - diag(omega) + 1))
+    2 *
+      sum(log(diag(chol(omega)))) -
+      sum(cor(x) * omega) -
+      0.5 * sum(log(rowSums(abs(omega)) - diag(omega) + 1))
   }
   fits <- lapply(0:5, function(steps) fit_network(x, 0.5, "scale_free", reweight = steps))
   expect_lt(network_violation(fits[[1]], x), 1e-3)
@@ -73,7 +86,9 @@ test_that("rho is chosen by the extended BIC", {
   path <- tidy(fit, "path")
   omega <- as.matrix(precision(fit))
   edges <- nrow(tidy(fit))
-  ebic <- -400 * (determinant(omega)$modulus[1] - sum(cor(x) * omega)) + edges * (log(400) + 2 * log(30))
+  ebic <- -400 *
+    (determinant(omega)$modulus[1] - sum(cor(x) * omega)) +
+    edges * (log(400) + 2 * log(30))
   expect_equal(min(path$ebic), ebic, tolerance = 1e-6)
   expect_identical(fit$rho, path$rho[which.min(path$ebic)])
   expect_true(all(omega[cbind(1:29, 2:30)] < 0))

@@ -12,12 +12,20 @@ test_that("PCR with components computed once is prcomp followed by glmnet", {
     for (y in list(data$y, data$y > 0)) {
       fit <- fit_pcr(data$x, y, folds = data$folds, pca = "once")
       peer <- tight_glmnet(
-        glmnet::cv.glmnet, scores, y, foldid = data$folds, lambda = tidy(fit, "cv")$lambda,
+        glmnet::cv.glmnet,
+        scores,
+        y,
+        foldid = data$folds,
+        lambda = tidy(fit, "cv")$lambda,
         family = if (is.logical(y)) "binomial" else "gaussian"
       )
       expect_identical(glance(fit)$components, ncol(scores))
       expect_equal(glance(fit)$lambda, peer$lambda.min)
-      expect_near(predict(fit, data$x, type = "link"), predict(peer, scores, s = "lambda.min"), 2e-3)
+      expect_near(
+        predict(fit, data$x, type = "link"),
+        predict(peer, scores, s = "lambda.min"),
+        2e-3
+      )
     }
   }
 })

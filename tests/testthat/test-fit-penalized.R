@@ -1,5 +1,10 @@
 test_that("lasso and elastic net meet their optimality conditions on any shape", {
-  shapes <- expand.grid(n = c(12, 70, 300), p = c(1, 17, 400), correlation = c(0, 0.9), alpha = c(0.02, 0.5, 1))
+  shapes <- expand.grid(
+    n = c(12, 70, 300),
+    p = c(1, 17, 400),
+    correlation = c(0, 0.9),
+    alpha = c(0.02, 0.5, 1)
+  )
   for (i in seq_len(nrow(shapes))) {
     data <- toy_regression(shapes$n[i], shapes$p[i], correlation = shapes$correlation[i], seed = i)
     fit <- fit_penalized(data$x, data$y, shapes$alpha[i], folds = data$folds)
@@ -14,7 +19,10 @@ test_that("one lambda means no cross-validation, down to none at all", {
   expect_lt(penalized_violation(fit, data$x, data$y), 0.001)
   expect_identical(glance(fit)$cv_error, NA_real_)
   expect_near(coef(fit_penalized(data$x, data$y, lambda = 0)), coef(lm(data$y ~ data$x)), 1e-6)
-  expect_equal(unname(coef(fit_penalized(data$x, data$y, lambda = 100))), c(mean(data$y), rep(0, 30)))
+  expect_equal(
+    unname(coef(fit_penalized(data$x, data$y, lambda = 100))),
+    c(mean(data$y), rep(0, 30))
+  )
 })
 
 test_that("ridge matches its closed form, in the folds too", {
@@ -24,7 +32,8 @@ test_that("ridge matches its closed form, in the folds too", {
     lambda <- glance(fit)$lambda
     expect_near(coef(fit), ridge_closed_form(data$x, data$y, lambda), 1e-5)
     held <- data$folds == 2
-    by_hand <- cbind(1, data$x[held, ]) %*% ridge_closed_form(data$x[!held, ], data$y[!held], lambda)
+    by_hand <- cbind(1, data$x[held, ]) %*%
+      ridge_closed_form(data$x[!held, ], data$y[!held], lambda)
     expect_near(augment(fit)$.held_out[held], by_hand, 1e-3)
   }
 })
@@ -38,19 +47,32 @@ test_that("the default ridge path brackets its minimum", {
 test_that("the default path starts where the first gene enters", {
   data <- toy_regression(40, 90)
   curve <- tidy(fit_penalized(data$x, data$y, folds = data$folds), "cv")
-  expect_equal(curve$lambda[1], max(abs(crossprod(standardise(data$x), data$y))) / 40, tolerance = 1e-5)
+  expect_equal(
+    curve$lambda[1],
+    max(abs(crossprod(standardise(data$x), data$y))) / 40,
+    tolerance = 1e-5
+  )
   expect_equal(curve$lambda[2] / curve$lambda[1], 0.01^(1 / 99))
   expect_identical(curve$nonzero[1:2] > 0, c(FALSE, TRUE))
 })
 
 test_that("stopping early picks the whole path's lambda in 99% of data sets", {
-  same <- vapply(1:200, function(seed) {
-    data <- toy_regression(c(30, 80)[seed %% 2 + 1], c(20, 150, 400)[seed %% 3 + 1], c(3, 20)[seed %% 5 %% 2 + 1], seed = seed)
-    fit <- fit_penalized(data$x, data$y, seed = seed)
-    path <- fit$cv$lambda[1] * (fit$cv$lambda[2] / fit$cv$lambda[1])^(0:99)
-    whole <- fit_penalized(data$x, data$y, lambda = path, seed = seed)
-    nrow(tidy(whole, "cv")) == 100 && abs(log(glance(whole)$lambda / glance(fit)$lambda)) < 1e-6
-  }, TRUE)
+  same <- vapply(
+    1:200,
+    function(seed) {
+      data <- toy_regression(
+        c(30, 80)[seed %% 2 + 1],
+        c(20, 150, 400)[seed %% 3 + 1],
+        c(3, 20)[seed %% 5 %% 2 + 1],
+        seed = seed
+      )
+      fit <- fit_penalized(data$x, data$y, seed = seed)
+      path <- fit$cv$lambda[1] * (fit$cv$lambda[2] / fit$cv$lambda[1])^(0:99)
+      whole <- fit_penalized(data$x, data$y, lambda = path, seed = seed)
+      nrow(tidy(whole, "cv")) == 100 && abs(log(glance(whole)$lambda / glance(fit)$lambda)) < 1e-6
+    },
+    TRUE
+  )
   expect_gte(mean(same), 0.99)
 })
 
@@ -61,7 +83,14 @@ test_that("error curves match a tightly converged glmnet", {
     for (y in list(data$y, data$y > 0)) {
       lambda <- 0.3 * 0.85^(0:17)
       family <- if (is.logical(y)) "binomial" else "gaussian"
-      peer <- tight_glmnet(glmnet::cv.glmnet, data$x, y, foldid = data$folds, lambda = lambda, family = family)
+      peer <- tight_glmnet(
+        glmnet::cv.glmnet,
+        data$x,
+        y,
+        foldid = data$folds,
+        lambda = lambda,
+        family = family
+      )
       fit <- fit_penalized(data$x, y, lambda = lambda, folds = data$folds)
       expect_near(tidy(fit, "cv")$cv_error / peer$cvm, rep(1, 18), 0.005)
       expect_near(tidy(fit, "cv")$cv_se / peer$cvsd, rep(1, 18), 0.03)
@@ -75,7 +104,13 @@ test_that("the error curve on riboflavin is within 1% of glmnet's", {
   riboflavin <- real_data("riboflavin.RData")
   folds <- rep_len(1:10, 71)
   lambda <- glmnet::glmnet(riboflavin$x, riboflavin$y)$lambda
-  peer <- tight_glmnet(glmnet::cv.glmnet, riboflavin$x, riboflavin$y, foldid = folds, lambda = lambda)
+  peer <- tight_glmnet(
+    glmnet::cv.glmnet,
+    riboflavin$x,
+    riboflavin$y,
+    foldid = folds,
+    lambda = lambda
+  )
   fit <- fit_penalized(riboflavin$x, riboflavin$y, lambda = lambda, folds = folds)
   expect_near(tidy(fit, "cv")$cv_error / peer$cvm, rep(1, length(lambda)), 0.01)
   expect_lt(penalized_violation(fit, unclass(riboflavin$x), riboflavin$y), 0.001)
@@ -83,7 +118,11 @@ test_that("the error curve on riboflavin is within 1% of glmnet's", {
 
 test_that("several alphas give the one of least error", {
   data <- toy_regression()
-  alone <- vapply(c(0, 0.5, 1), function(a) glance(fit_penalized(data$x, data$y, a, folds = data$folds))$cv_error, 0)
+  alone <- vapply(
+    c(0, 0.5, 1),
+    function(a) glance(fit_penalized(data$x, data$y, a, folds = data$folds))$cv_error,
+    0
+  )
   fit <- fit_penalized(data$x, data$y, c(0, 0.5, 1), folds = data$folds)
   expect_identical(glance(fit)$alpha, c(0, 0.5, 1)[which.min(alone)])
   expect_identical(glance(fit)$cv_error, min(alone))
@@ -109,7 +148,11 @@ test_that("logistic fits meet their conditions, and stay finite on separable cla
     }
   }
   data <- toy_regression(200, 4)
-  expect_near(coef(fit_penalized(data$x, data$y > 0, lambda = 0)), coef(glm(data$y > 0 ~ data$x, family = binomial)), 1e-5)
+  expect_near(
+    coef(fit_penalized(data$x, data$y > 0, lambda = 0)),
+    coef(glm(data$y > 0 ~ data$x, family = binomial)),
+    1e-5
+  )
 })
 
 test_that("a validation fold has no effect on what the other folds fit", {
@@ -120,7 +163,14 @@ test_that("a validation fold has no effect on what the other folds fit", {
   changed$x[held[1], ] <- 3 + 4 * data$x[held[1], ]
   for (alpha in c(0, 1)) {
     links <- lapply(list(data, changed), function(d) {
-      cpp_fit_regression(d$x, d$y, FALSE, d$folds, penalized_settings(alpha, 0.2), new_job())$held_out
+      cpp_fit_regression(
+        d$x,
+        d$y,
+        FALSE,
+        d$folds,
+        penalized_settings(alpha, 0.2),
+        new_job()
+      )$held_out
     })
     expect_near(links[[1]][held[-1]], links[[2]][held[-1]], 2e-3)
     expect_gt(max(abs(links[[1]][-held] - links[[2]][-held])), 0.1)

@@ -3,8 +3,12 @@
 # the two has the same mean before and after some iterations.
 
 test_priors <- list(
-  guide_density = c(3, 3), guide_variance = c(5, 4), loading_density = c(3, 3),
-  loading_variance = c(5, 4), spike_ratio = c(5, 0.8), noise_variance = c(5, 4)
+  guide_density = c(3, 3),
+  guide_variance = c(5, 4),
+  loading_density = c(3, 3),
+  loading_variance = c(5, 4),
+  spike_ratio = c(5, 0.8),
+  noise_variance = c(5, 4)
 )
 
 draw_from_prior <- function(terms, genes, factors, mixture) {
@@ -16,10 +20,14 @@ draw_from_prior <- function(terms, genes, factors, mixture) {
     loading_density = share(factors, test_priors$loading_density),
     loading_variance = variance(factors, test_priors$loading_variance),
     spike_ratio = variance(factors, test_priors$spike_ratio),
-    noise_variance = variance(genes, test_priors$noise_variance), iterations = 0L
+    noise_variance = variance(genes, test_priors$noise_variance),
+    iterations = 0L
   )
   count <- terms * factors
-  state$beta <- matrix(rbinom(count, 1, state$guide_density) * rnorm(count, sd = sqrt(state$guide_variance)), terms)
+  state$beta <- matrix(
+    rbinom(count, 1, state$guide_density) * rnorm(count, sd = sqrt(state$guide_variance)),
+    terms
+  )
   by_factor <- function(values) matrix(values, genes, factors, byrow = TRUE)
   state$included <- matrix(runif(genes * factors) < by_factor(state$loading_density), genes) * 1
   ratio <- state$included + (1 - state$included) * mixture * by_factor(state$spike_ratio)
@@ -31,11 +39,20 @@ joint_statistics <- function(state, design, y) {
   covariance <- tcrossprod(state$loadings) + diag(state$noise_variance)
   residual <- y - design %*% tcrossprod(state$beta, state$loadings)
   c(
-    determinant(covariance)$modulus, sum(solve(covariance) * crossprod(residual)),
-    mean(state$beta^2), mean(state$beta != 0), mean(state$loadings^2), mean(state$included),
-    mean(log(state$noise_variance)), mean(state$guide_density), mean(log(state$guide_variance)),
-    mean(state$loading_density), mean(log(state$loading_variance)), mean(log(state$spike_ratio)),
-    mean(state$loading_density * colMeans(state$included)), atan(sum(y * (y - residual)) / 20)
+    determinant(covariance)$modulus,
+    sum(solve(covariance) * crossprod(residual)),
+    mean(state$beta^2),
+    mean(state$beta != 0),
+    mean(state$loadings^2),
+    mean(state$included),
+    mean(log(state$noise_variance)),
+    mean(state$guide_density),
+    mean(log(state$guide_variance)),
+    mean(state$loading_density),
+    mean(log(state$loading_variance)),
+    mean(log(state$spike_ratio)),
+    mean(state$loading_density * colMeans(state$included)),
+    atan(sum(y * (y - residual)) / 20)
   )
 }
 
@@ -46,22 +63,32 @@ geweke_scores <- function(prior, route, priors = test_priors, draws = 2500) {
     gsfa_settings(2, prior, "svd", iterations = 6, keep = 2, priors = priors),
     list(design = as_sparse(design), terms = 1, controls = 0, standardise = FALSE, route = route)
   )
-  problems <- withr::with_seed(route, lapply(seq_len(draws), function(seed) {
-    state <- draw_from_prior(3, 4, 2, prior == "mixture")
-    z <- design %*% state$beta + rnorm(2 * cells)
-    y <- tcrossprod(z, state$loadings) + rnorm(4 * cells) * rep(sqrt(state$noise_variance), each = cells)
-    c(problem, list(expression = y, resumed = list(state), seed = seed))
-  }))
-  changes <- mapply(function(fit, problem) {
-    joint_statistics(fit$chains[[1]]$state, design, problem$expression) -
-      joint_statistics(problem$resumed[[1]], design, problem$expression)
-  }, cpp_fit_gsfa(problems, new_job()), problems)
+  problems <- withr::with_seed(
+    route,
+    lapply(seq_len(draws), function(seed) {
+      state <- draw_from_prior(3, 4, 2, prior == "mixture")
+      z <- design %*% state$beta + rnorm(2 * cells)
+      y <- tcrossprod(z, state$loadings) +
+        rnorm(4 * cells) * rep(sqrt(state$noise_variance), each = cells)
+      c(problem, list(expression = y, resumed = list(state), seed = seed))
+    })
+  )
+  changes <- mapply(
+    function(fit, problem) {
+      joint_statistics(fit$chains[[1]]$state, design, problem$expression) -
+        joint_statistics(problem$resumed[[1]], design, problem$expression)
+    },
+    cpp_fit_gsfa(problems, new_job()),
+    problems
+  )
   rowMeans(changes) / (apply(changes, 1, sd) / sqrt(draws) + 1e-12)
 }
 
 test_that("the sampler keeps the joint distribution, for both priors and both routes", {
   for (prior in c("spike_slab", "mixture")) {
-    for (route in 2:3) expect_lt(max(abs(geweke_scores(prior, route))), 3.7)
+    for (route in 2:3) {
+      expect_lt(max(abs(geweke_scores(prior, route))), 3.7)
+    }
   }
 })
 

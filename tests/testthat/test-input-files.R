@@ -1,11 +1,22 @@
 # Tables as people save them, read as people read them.
 
 data <- toy_regression(12, 4)
-table <- data.frame(sample = rownames(data$x), yield = round(data$y, 3), round(data$x, 3), row.names = NULL)
+table <- data.frame(
+  sample = rownames(data$x),
+  yield = round(data$y, 3),
+  round(data$x, 3),
+  row.names = NULL
+)
 clean <- coef(fit_penalized(table, "yield", lambda = 0.1))
 
 saved <- function(sep = ",", dec = ".", before = NULL, after = NULL, ...) {
-  lines <- utils::capture.output(utils::write.table(table, sep = sep, dec = dec, row.names = FALSE, quote = FALSE))
+  lines <- utils::capture.output(utils::write.table(
+    table,
+    sep = sep,
+    dec = dec,
+    row.names = FALSE,
+    quote = FALSE
+  ))
   file <- withr::local_tempfile(.local_envir = teardown_env())
   writeLines(c(before, paste0(lines, ...), after), file)
   file
@@ -35,7 +46,9 @@ test_that("read.csv() gives the clean result or the cause", {
 test_that("fread() gives the clean result or the cause", {
   skip_if_not_installed("data.table")
   fread <- function(...) suppressWarnings(data.table::fread(...))
-  for (sep in c(",", ";", "\t", "|")) expect_read(fread(saved(sep)))
+  for (sep in c(",", ";", "\t", "|")) {
+    expect_read(fread(saved(sep)))
+  }
   expect_read(fread(saved(before = "Pilot of May")))
   expect_read(fread(saved(after = c(",,,,,", ",,,,,"))))
   expect_read(fread(saved(";", ","), dec = "."), "decimal comma")

@@ -18,14 +18,25 @@ takers <- list(
 clean <- lapply(takers, function(take) take(x, y))
 
 expect_clean <- function(x, y = data$y, ..., which = names(takers)) {
-  for (name in which) expect_equal(suppressMessages(takers[[name]](x, y, ...)), clean[[name]], label = name)
+  for (name in which) {
+    expect_equal(suppressMessages(takers[[name]](x, y, ...)), clean[[name]], label = name)
+  }
 }
 
 expect_all_refuse <- function(x, pattern, ..., which = names(takers)) {
-  for (take in takers[which]) expect_refusal(take(x, y, ...), pattern)
+  for (take in takers[which]) {
+    expect_refusal(take(x, y, ...), pattern)
+  }
 }
 
-with_trait <- c("fit_penalized", "fit_pcr", "pilot_models", "resampling_model", "fit_gsfa", "test_genes")
+with_trait <- c(
+  "fit_penalized",
+  "fit_pcr",
+  "pilot_models",
+  "resampling_model",
+  "fit_gsfa",
+  "test_genes"
+)
 
 test_that("every class of table gives the same result", {
   expect_clean(I(x))
@@ -33,9 +44,16 @@ test_that("every class of table gives the same result", {
   expect_clean(tibble::as_tibble(x))
   expect_clean(data.frame(all = I(x)))
   expect_clean(Matrix::Matrix(x))
-  for (layout in c("CsparseMatrix", "TsparseMatrix", "RsparseMatrix")) expect_clean(methods::as(x, layout))
+  for (layout in c("CsparseMatrix", "TsparseMatrix", "RsparseMatrix")) {
+    expect_clean(methods::as(x, layout))
+  }
   whole <- round(10 * x)
-  for (take in takers) expect_identical(take(structure(as.integer(whole), dim = dim(x), dimnames = dimnames(x)), y), take(whole, y))
+  for (take in takers) {
+    expect_identical(
+      take(structure(as.integer(whole), dim = dim(x), dimnames = dimnames(x)), y),
+      take(whole, y)
+    )
+  }
   skip_if_not_installed("data.table")
   expect_clean(data.table::as.data.table(x, keep.rownames = TRUE))
 })
@@ -46,7 +64,10 @@ test_that("Bioconductor containers have genes in rows, and may name their column
   containers <- list(
     Biobase::ExpressionSet(t(x), Biobase::AnnotatedDataFrame(samples)),
     SummarizedExperiment::SummarizedExperiment(list(log = t(x)), colData = samples),
-    SingleCellExperiment::SingleCellExperiment(list(log = Matrix::Matrix(t(x), sparse = TRUE)), colData = samples)
+    SingleCellExperiment::SingleCellExperiment(
+      list(log = Matrix::Matrix(t(x), sparse = TRUE)),
+      colData = samples
+    )
   )
   for (container in containers) {
     expect_clean(container)
@@ -63,7 +84,11 @@ test_that("a Seurat object gives its only layer, or asks for one", {
   skip_if_not_installed("SeuratObject")
   screen <- toy_screen(counts = TRUE)
   rownames(screen$y) <- paste0("cell", 1:200)
-  cells <- data.frame(target = ifelse(screen$guides[, 1] == 1, "A", "none"), batch = c("p", "q"), row.names = rownames(screen$y))
+  cells <- data.frame(
+    target = ifelse(screen$guides[, 1] == 1, "A", "none"),
+    batch = c("p", "q"),
+    row.names = rownames(screen$y)
+  )
   seurat <- SeuratObject::CreateSeuratObject(Matrix::t(screen$y), meta.data = cells)
   residuals <- normalize_counts(seurat, "batch")
   plain <- normalize_counts(screen$y, cells$batch)
@@ -80,18 +105,37 @@ test_that("a column of ids becomes names, never a predictor", {
   expect_clean(data.frame(x, who = factor(rownames(x))))
   expect_clean(data.frame(X = 1:30, x, row.names = NULL))
   expect_clean(data.frame(sample_id = 1030:1001, x, row.names = NULL))
-  expect_clean(data.frame(id = rownames(x), x)[30:1, ][30:1, ], rev(stats::setNames(y, rownames(x))), which = with_trait)
+  expect_clean(
+    data.frame(id = rownames(x), x)[30:1, ][30:1, ],
+    rev(stats::setNames(y, rownames(x))),
+    which = with_trait
+  )
   expect_equal(takers$fit_penalized(data.frame(x, yield = y), "yield"), clean$fit_penalized)
 })
 
 test_that("other text is refused with its column, a value and the cause", {
   frame <- as.data.frame(x)
-  expect_all_refuse(transform(frame, g3 = sub(".", ",", sprintf("%.2f", 1:30 / 4), fixed = TRUE)), "g3.*0,25.*decimal comma")
+  expect_all_refuse(
+    transform(frame, g3 = sub(".", ",", sprintf("%.2f", 1:30 / 4), fixed = TRUE)),
+    "g3.*0,25.*decimal comma"
+  )
   expect_all_refuse(transform(frame, g2 = replace(g2, 4, "n/a")), "g2.*n/a.*row 4.*missing value")
   expect_all_refuse(rbind("log CPM", frame), "g1.*log CPM.*title row")
   others <- setdiff(names(takers), "predict")
-  expect_all_refuse(transform(frame, tissue = c("leaf", "root")), "tissue.*leaf.*one text column", which = others)
-  counts <- data.frame(Geneid = colnames(x), Chr = "1", Start = 1:8, End = 2:9, Strand = "+", Length = 5, t(x))
+  expect_all_refuse(
+    transform(frame, tissue = c("leaf", "root")),
+    "tissue.*leaf.*one text column",
+    which = others
+  )
+  counts <- data.frame(
+    Geneid = colnames(x),
+    Chr = "1",
+    Start = 1:8,
+    End = 2:9,
+    Strand = "+",
+    Length = 5,
+    t(x)
+  )
   expect_all_refuse(counts, "Chr.*featureCounts")
   expect_all_refuse(list(1, 2), "must be a numeric matrix")
 })
@@ -109,27 +153,47 @@ test_that("genes in rows are found from the trait or from names, not from the sh
   expect_clean(data.frame(gene_id = colnames(x), t(x)))
   square <- x[1:8, ]
   trait <- stats::setNames(y[1:8], rownames(square))
-  expect_equal(coef(suppressMessages(fit_penalized(t(square), trait, lambda = 0.1))), coef(fit_penalized(square, trait, lambda = 0.1)))
+  expect_equal(
+    coef(suppressMessages(fit_penalized(t(square), trait, lambda = 0.1))),
+    coef(fit_penalized(square, trait, lambda = 0.1))
+  )
   expect_identical(dim(precision(fit_network(t(x), 0.5))), c(30L, 30L))
   probes <- structure(t(x), dimnames = list(paste0("ENSG0000010", 1:8), NULL))
-  expect_identical(dim(precision(with_message(fit_network(probes, 0.5), "genes in rows"))), c(8L, 8L))
+  expect_identical(
+    dim(precision(with_message(fit_network(probes, 0.5), "genes in rows"))),
+    c(8L, 8L)
+  )
   expect_refusal(fit_penalized(x, y[-1]), "29 values.*30 samples")
 })
 
 test_that("a trait is matched by name", {
   named <- stats::setNames(y, rownames(x))
   expect_clean(x, rev(named), which = with_trait)
-  expect_equal(takers$fit_penalized(x, data.frame(id = rev(rownames(x)), value = rev(y))), clean$fit_penalized)
-  expect_equal(with_message(takers$fit_penalized(x, c(named, extra = 1)), "1 sample that the data lack"), clean$fit_penalized)
+  expect_equal(
+    takers$fit_penalized(x, data.frame(id = rev(rownames(x)), value = rev(y))),
+    clean$fit_penalized
+  )
+  expect_equal(
+    with_message(takers$fit_penalized(x, c(named, extra = 1)), "1 sample that the data lack"),
+    clean$fit_penalized
+  )
   for (take in takers[with_trait]) {
-    expect_refusal(take(x, stats::setNames(y, c("other", rownames(x)[-1]))), "29 of 30.*\"s1\".*\"other\"")
+    expect_refusal(
+      take(x, stats::setNames(y, c("other", rownames(x)[-1]))),
+      "29 of 30.*\"s1\".*\"other\""
+    )
   }
   rownames(x) <- paste0("TCGA.", 1:30)
-  expect_refusal(fit_penalized(x, stats::setNames(y, paste0("TCGA-", 1:30))), "TCGA-1.*TCGA.1.*check.names")
+  expect_refusal(
+    fit_penalized(x, stats::setNames(y, paste0("TCGA-", 1:30))),
+    "TCGA-1.*TCGA.1.*check.names"
+  )
 })
 
 test_that("a trait may be a column, whole numbers, or two classes", {
-  for (trait in list(matrix(y), data.frame(y), as.character(y))) expect_equal(takers$fit_penalized(x, trait), clean$fit_penalized)
+  for (trait in list(matrix(y), data.frame(y), as.character(y))) {
+    expect_equal(takers$fit_penalized(x, trait), clean$fit_penalized)
+  }
   expect_identical(takers$fit_penalized(x, as.integer(round(y))), takers$fit_penalized(x, round(y)))
   logical <- takers$fit_penalized(x, y > 0)
   expect_identical(takers$fit_penalized(x, factor(y > 0, labels = c("well", "ill"))), logical)
@@ -149,7 +213,10 @@ test_that("new data are matched by gene name", {
 })
 
 test_that("samples without a trait are left out", {
-  fit <- with_message(fit_penalized(x, replace(y, 2:3, NA), folds = data$folds), "Left out 2 samples")
+  fit <- with_message(
+    fit_penalized(x, replace(y, 2:3, NA), folds = data$folds),
+    "Left out 2 samples"
+  )
   expect_equal(coef(fit), coef(fit_penalized(x[-(2:3), ], y[-(2:3)], folds = data$folds[-(2:3)])))
 })
 
@@ -166,19 +233,38 @@ test_that("missing and infinite expression is refused by sample and gene", {
 test_that("constant genes take no part, with one message", {
   x <- cbind(x, flat = 0.1, zero = 0)
   pattern <- "2 constant genes.*flat"
-  expect_equal(with_message(takers$fit_penalized(x, y), pattern), c(clean$fit_penalized, flat = 0, zero = 0))
-  expect_equal(with_message(takers$fit_pcr(x, y), pattern), c(clean$fit_pcr, flat = 0, zero = 0), tolerance = 1e-4)
-  expect_equal(with_message(takers$fit_network(x, y), pattern)["flat", ], replace(0 * x[1, ], "flat", 1))
+  expect_equal(
+    with_message(takers$fit_penalized(x, y), pattern),
+    c(clean$fit_penalized, flat = 0, zero = 0)
+  )
+  expect_equal(
+    with_message(takers$fit_pcr(x, y), pattern),
+    c(clean$fit_pcr, flat = 0, zero = 0),
+    tolerance = 1e-4
+  )
+  expect_equal(
+    with_message(takers$fit_network(x, y), pattern)["flat", ],
+    replace(0 * x[1, ], "flat", 1)
+  )
   expect_equal(with_message(takers$pilot_models(x, y), pattern), clean$pilot_models)
   expect_equal(with_message(takers$test_genes(x, y), pattern), c(clean$test_genes, 1, 1))
   calls <- tidy(with_message(fit_gsfa(x, y > 0, 2, iterations = 20, seed = 1), pattern))
-  expect_identical(unlist(calls[calls$gene == "flat", c("effect", "lfsr")]), c(effect = 0, lfsr = 1))
-  expect_all_refuse(0 * x + 0.5, "Every gene is constant", which = setdiff(names(takers), "predict"))
+  expect_identical(
+    unlist(calls[calls$gene == "flat", c("effect", "lfsr")]),
+    c(effect = 0, lfsr = 1)
+  )
+  expect_all_refuse(
+    0 * x + 0.5,
+    "Every gene is constant",
+    which = setdiff(names(takers), "predict")
+  )
 })
 
 test_that("genes or a trait that are constant within one fold still fit", {
   x <- cbind(x, rare = c(50, rep(0, 29)))
-  for (alpha in c(0, 1)) expect_lt(penalized_violation(fit_penalized(x, y, alpha, seed = 1), x, y), 1e-3)
+  for (alpha in c(0, 1)) {
+    expect_lt(penalized_violation(fit_penalized(x, y, alpha, seed = 1), x, y), 1e-3)
+  }
   for (trait in list(c(3, rep(0, 29)), c(TRUE, rep(FALSE, 29)))) {
     expect_true(all(is.finite(c(takers$fit_penalized(x, trait), takers$fit_pcr(x, trait)))))
   }
@@ -207,7 +293,11 @@ test_that("the scale and origin of the values do not matter", {
   for (change in list(c(1e8, 0), c(1e-8, 0), c(1, 1e6))) {
     moved <- change[1] * x + change[2]
     expect_near(predict(fit_penalized(moved, y, seed = 1)), fitted, 1e-4)
-    expect_near((predict(fit_penalized(x, change[1] * y + change[2], seed = 1)) - change[2]) / change[1], fitted, 1e-4)
+    expect_near(
+      (predict(fit_penalized(x, change[1] * y + change[2], seed = 1)) - change[2]) / change[1],
+      fitted,
+      1e-4
+    )
     expect_near(takers$fit_pcr(moved, y)[-1] * change[1], clean$fit_pcr[-1], 1e-4)
     expect_near(takers$fit_network(moved), clean$fit_network, 1e-4)
     expect_near(takers$test_genes(moved, y), clean$test_genes, 1e-6)
@@ -218,7 +308,11 @@ test_that("the scale and origin of the values do not matter", {
 test_that("users' text stays text in messages", {
   colnames(x)[2] <- "{stop('evaluated')} 100%"
   x[1, 2] <- NA
-  expect_all_refuse(x, "\\{stop\\('evaluated'\\)\\} 100%", which = setdiff(names(takers), "predict"))
+  expect_all_refuse(
+    x,
+    "\\{stop\\('evaluated'\\)\\} 100%",
+    which = setdiff(names(takers), "predict")
+  )
 })
 
 test_that("a job too large for memory is refused with its size", {

@@ -2,15 +2,24 @@ test_that("25 effects of 0.2 give a signal variance of 1", {
   model <- regression_model(cov_independent(100), beta_pattern(100, 25, 0.2))
   expect_equal(model$signal_variance, 1)
   expect_equal(regression_model(cov_independent(100), model$beta, snr = 4)$sigma, 0.5)
-  expect_equal(max(regression_model(cov_independent(100), model$beta, sigma = 1, snr = 4)$beta), 0.4)
+  expect_equal(
+    max(regression_model(cov_independent(100), model$beta, sigma = 1, snr = 4)$beta),
+    0.4
+  )
   expect_output(print(model), "25 nonzero effects, signal variance 1")
 })
 
 test_that("coefficients follow their pattern, and are matched by name", {
   expect_identical(beta_pattern(6, 3, 2), c(2, 0, -2, 0, 2, 0))
-  expect_equal(beta_pattern(3, 2, pattern = "decaying", placement = "first"), c(2, -1, 0) / sqrt(2.5))
+  expect_equal(
+    beta_pattern(3, 2, pattern = "decaying", placement = "first"),
+    c(2, -1, 0) / sqrt(2.5)
+  )
   expect_equal(sum(beta_pattern(50, 9, 2, "normal", "random", "random", seed = 1)^2), 36)
-  expect_identical(regression_model(cov_independent(3), c(gene3 = 1))$beta, c(gene1 = 0, gene2 = 0, gene3 = 1))
+  expect_identical(
+    regression_model(cov_independent(3), c(gene3 = 1))$beta,
+    c(gene1 = 0, gene2 = 0, gene3 = 1)
+  )
   expect_refusal(regression_model(cov_independent(3), 1:2), "2 values.*3 genes")
   expect_refusal(regression_model(cov_independent(3), c(gene1 = 1, TP53 = 1)), "TP53")
 })
@@ -54,7 +63,11 @@ test_that("a pilot's three models share their coefficients, noise and signal", {
   for (model in models) {
     expect_near(model$beta, coef(lasso)[-1] * lasso$gene_sd, 1e-4)
     expect_equal(model$sigma^2, glance(lasso)$cv_error, tolerance = 1e-4)
-    expect_equal(drop(model$beta %*% as.matrix(model$covariance) %*% model$beta), mean((predict(lasso) - mean(pilot$y))^2), tolerance = 1e-3)
+    expect_equal(
+      drop(model$beta %*% as.matrix(model$covariance) %*% model$beta),
+      mean((predict(lasso) - mean(pilot$y))^2),
+      tolerance = 1e-3
+    )
   }
   hubs <- fit_network(pilot$x, 0.2, "scale_free")
   expect_near(cov2cor(as.matrix(models$scale_free$covariance)), as.matrix(cov_network(hubs)), 1e-3)
@@ -75,12 +88,23 @@ test_that("resampling never tests on a training row", {
 })
 
 test_that("screens follow their model", {
-  data <- simulate_data(screen_model(genes = 300, factors = 4, effect = c(1, -0.5), noise_variance = 4), 5000, seed = 1)
+  data <- simulate_data(
+    screen_model(genes = 300, factors = 4, effect = c(1, -0.5), noise_variance = 4),
+    5000,
+    seed = 1
+  )
   expect_near(coef(lm(data$factors ~ data$guides))[-1, ], diag(c(1, -0.5), 2, 4), 0.12)
   expect_near(sd(data$y - tcrossprod(data$factors, data$loadings)), 2, 0.01)
   expect_near(c(mean(data$guides), mean(data$loadings != 0)), c(0.2, 0.2), 0.03)
 
-  model <- screen_model(genes = 20, effect = c(0, 0), density = 0, counts = TRUE, mean_count = 1:20, exclusive = TRUE)
+  model <- screen_model(
+    genes = 20,
+    effect = c(0, 0),
+    density = 0,
+    counts = TRUE,
+    mean_count = 1:20,
+    exclusive = TRUE
+  )
   data <- simulate_data(model, 5000, seed = 1)
   expect_s4_class(data$y, "dgCMatrix")
   expect_near(Matrix::colMeans(data$y) / (1:20), rep(exp(0.3^2 / 2), 20), 0.05)

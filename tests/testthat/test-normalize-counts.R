@@ -4,14 +4,20 @@ sizes <- rowSums(counts)
 
 # The binomial null model of each gene, fitted by glm().
 glm_residuals <- function(type) {
-  apply(counts, 2, function(gene) residuals(glm(cbind(gene, sizes - gene) ~ 1, family = binomial), type))
+  apply(counts, 2, function(gene) {
+    residuals(glm(cbind(gene, sizes - gene) ~ 1, family = binomial), type)
+  })
 }
 
 test_that("residuals match glm(), however the counts are stored", {
   for (type in c("deviance", "pearson")) {
     expected <- glm_residuals(type)
     for (stored in list(counts, screen$y, Matrix::t(screen$y), as.data.frame(counts))) {
-      expect_near(as.matrix(suppressMessages(normalize_counts(stored, type = type))), expected, 1e-5)
+      expect_near(
+        as.matrix(suppressMessages(normalize_counts(stored, type = type))),
+        expected,
+        1e-5
+      )
     }
   }
 })
@@ -19,18 +25,33 @@ test_that("residuals match glm(), however the counts are stored", {
 test_that("genes are chosen by deviance, and covariates removed as by lm()", {
   all <- glm_residuals("deviance")
   top <- sort(order(-colSums(all^2))[1:10])
-  covariates <- data.frame(batch = c("a", "b", "c"), depth = log(sizes), again = 2 * log(sizes), same = "x")
+  covariates <- data.frame(
+    batch = c("a", "b", "c"),
+    depth = log(sizes),
+    again = 2 * log(sizes),
+    same = "x"
+  )
   residuals <- normalize_counts(screen$y, covariates, genes = 10)
   expect_identical(colnames(residuals), colnames(counts)[top])
   expect_near(as.matrix(residuals), resid(lm(all[, top] ~ batch + depth, covariates)), 1e-5)
-  expect_near(as.matrix(normalize_counts(counts, genes = c("gene7", "gene2"))), all[, c(2, 7)], 1e-5)
-  expect_equal(test_genes(residuals, screen$guides), test_genes(as.matrix(residuals), screen$guides))
+  expect_near(
+    as.matrix(normalize_counts(counts, genes = c("gene7", "gene2"))),
+    all[, c(2, 7)],
+    1e-5
+  )
+  expect_equal(
+    test_genes(residuals, screen$guides),
+    test_genes(as.matrix(residuals), screen$guides)
+  )
 })
 
 test_that("cells without counts are left out, and guides still line up", {
   counts[c(3, 300), ] <- 0
   residuals <- with_message(normalize_counts(counts), "Left out 2 cells")
-  expect_identical(test_genes(residuals, screen$guides), test_genes(normalize_counts(counts[-c(3, 300), ]), screen$guides[-c(3, 300), ]))
+  expect_identical(
+    test_genes(residuals, screen$guides),
+    test_genes(normalize_counts(counts[-c(3, 300), ]), screen$guides[-c(3, 300), ])
+  )
 })
 
 test_that("what is not counts is refused", {
@@ -41,7 +62,10 @@ test_that("what is not counts is refused", {
 })
 
 test_that("sparse counts of 93,000 cells by 13,000 genes are never made dense", {
-  large <- withr::with_seed(1, Matrix::sparseMatrix(rep(1:93000, 3), sample(13000, 279000, TRUE), x = 1))
+  large <- withr::with_seed(
+    1,
+    Matrix::sparseMatrix(rep(1:93000, 3), sample(13000, 279000, TRUE), x = 1)
+  )
   withr::local_options(omicsplan.memory = 1)
   residuals <- normalize_counts(large)
   expect_identical(dim(residuals), c(93000L, 13000L))

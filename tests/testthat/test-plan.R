@@ -2,17 +2,33 @@ text_of <- function(plan) paste(utils::capture.output(print(plan)), collapse = "
 
 test_that("the ensemble's curve is the known one for ridge on a dense signal", {
   truth <- list(floor = 0.4, signal = cbind(0, 0.6), cost = cbind(1, 500), sharpness = 1)
-  model <- regression_model(cov_independent(500), beta_pattern(500, 500), sigma = sqrt(0.4), snr = 1.5)
+  model <- regression_model(
+    cov_independent(500),
+    beta_pattern(500, 500),
+    sigma = sqrt(0.4),
+    snr = 1.5
+  )
   simulated <- summary(run_study(model, c(200, 800), "ridge", 10, seed = 1), "mse")$mean
   expect_near(learning_curves(truth, c(200, 800)), simulated, 0.03)
 })
 
 test_that("studies of the size planned from a model reach the target as often as promised", {
   model <- toy_model(60)
-  plan <- plan_sample_size(model, n = c(30, 60, 120, 240), target = c(r2 = 0.66), assurance = 0.8, methods = "lasso", replicates = 200, seed = 1)
+  plan <- plan_sample_size(
+    model,
+    n = c(30, 60, 120, 240),
+    target = c(r2 = 0.66),
+    assurance = 0.8,
+    methods = "lasso",
+    replicates = 200,
+    seed = 1
+  )
   studies <- run_study(model, glance(plan)$n, "lasso", 300, test_rows = 4000, seed = 2)
   expect_near(mean(studies$r2 >= 0.66), 0.8, 0.09)
-  expect_match(text_of(plan), paste("with 80% assurance, the study needs", glance(plan)$n, "samples"))
+  expect_match(
+    text_of(plan),
+    paste("with 80% assurance, the study needs", glance(plan)$n, "samples")
+  )
 
   plan <- plan_sample_size(model, n = c(30, 120), target = c(rmse = 1.6), replicates = 60, seed = 1)
   expect_identical(glance(plan)$method, "lasso")
@@ -23,13 +39,25 @@ test_that("studies of the size planned from a model reach the target as often as
 
 test_that("forecasts from simulated pilots are near the truth, and their intervals cover it", {
   for (trait in c("continuous", "two_class")) {
-    model <- regression_model(cov_blocks(60, 10), beta_pattern(60, 12, signs = "positive", pattern = "decaying"), snr = 1.5, trait = trait)
+    model <- regression_model(
+      cov_blocks(60, 10),
+      beta_pattern(60, 12, signs = "positive", pattern = "decaying"),
+      snr = 1.5,
+      trait = trait
+    )
     metric <- if (trait == "continuous") "rmse" else "auc"
     real <- mean(run_study(model, 400, "lasso", 20, seed = 1)[[metric]])
-    forecasts <- vapply(1:16, function(seed) {
-      pilot <- simulate_data(model, 80, seed = seed)
-      unlist(tidy(plan_sample_size(pilot$x, pilot$y, 400, methods = "lasso", seed = seed))[paste0(metric, c("", "_lower", "_upper"))])
-    }, numeric(3))
+    forecasts <- vapply(
+      1:16,
+      function(seed) {
+        pilot <- simulate_data(model, 80, seed = seed)
+        unlist(tidy(plan_sample_size(pilot$x, pilot$y, 400, methods = "lasso", seed = seed))[paste0(
+          metric,
+          c("", "_lower", "_upper")
+        )])
+      },
+      numeric(3)
+    )
     expect_near(median(forecasts[1, ]) / real, 1, 0.15)
     expect_gte(mean(forecasts[2, ] < real & real < forecasts[3, ]), 0.65)
   }
@@ -39,7 +67,10 @@ test_that("on pure noise the target is out of reach", {
   for (seed in 1:8) {
     noise <- simulate_data(regression_model(cov_independent(80), numeric(80)), 80, seed = seed)
     plan <- plan_sample_size(noise$x, noise$y, target = c(r2 = 0.2), seed = seed)
-    expect_identical(glance(plan)[c("verdict", "n")], new_table(verdict = "out of reach", n = NA_integer_))
+    expect_identical(
+      glance(plan)[c("verdict", "n")],
+      new_table(verdict = "out of reach", n = NA_integer_)
+    )
   }
   expect_match(text_of(plan), "no clear signal.*out of reach")
 })
@@ -68,18 +99,35 @@ test_that("Welch's planned power is the t-test's, and on weak loadings GSFA need
   plan <- plan_screen(model, cells = c(160, 320, 640), replicates = 20, seed = 1)
   welch <- subset(tidy(plan), method == "welch" & cells == 640)
   # Benjamini-Hochberg's threshold is 0.05 times the share of genes that are called.
-  expect_near(welch$power, power.t.test(640, 0.2, sqrt(1.16), sig.level = 0.05 * welch$power / 2)$power, 0.1)
+  expect_near(
+    welch$power,
+    power.t.test(640, 0.2, sqrt(1.16), sig.level = 0.05 * welch$power / 2)$power,
+    0.1
+  )
   expect_lt(max(tidy(plan)$fdr), 0.1)
   expect_lt(glance(plan)$cells[1], glance(plan)$cells[2])
   expect_match(text_of(plan), paste("GSFA needs", glance(plan)$cells[1], "cells for each guide"))
-  expect_equal(sort(ggplot2::layer_data(autoplot(plan), 3)$y), sort(c(tidy(plan)$power, tidy(plan)$fdr)))
+  expect_equal(
+    sort(ggplot2::layer_data(autoplot(plan), 3)$y),
+    sort(c(tidy(plan)$power, tidy(plan)$fdr))
+  )
 })
 
 test_that("a plan from a pilot's fit is near the plan from its truth", {
   loadings <- toy_screen()$loadings
-  model <- screen_model(loadings = loadings, effect = c(0.8, 0.6), guide_rate = 1 / 3, exclusive = TRUE)
+  model <- screen_model(
+    loadings = loadings,
+    effect = c(0.8, 0.6),
+    guide_rate = 1 / 3,
+    exclusive = TRUE
+  )
   pilot <- simulate_data(model, 1500, seed = 1)
-  plans <- lapply(list(model, fit_gsfa(pilot$y, pilot$guides, 3, seed = 1)), plan_screen, cells = c(40, 200), seed = 1)
+  plans <- lapply(
+    list(model, fit_gsfa(pilot$y, pilot$guides, 3, seed = 1)),
+    plan_screen,
+    cells = c(40, 200),
+    seed = 1
+  )
   expect_near(tidy(plans[[2]])$power, tidy(plans[[1]])$power, 0.2)
   null <- fit_gsfa(pilot$y, rep(0:1, 750), 3, iterations = 200, seed = 1)
   expect_refusal(plan_screen(null), "too weak")

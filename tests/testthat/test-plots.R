@@ -20,9 +20,14 @@ test_that("network and pilot plots show their tables", {
 
 test_that("a study's plots show its medians and differences", {
   study <- run_study(list(a = toy_model(), b = toy_model(20)), c(30, 50), replicates = 5, seed = 1)
-  medians <- function(metric) sort(aggregate(study[[metric]], study[c("model", "n", "method")], median)$x)
+  medians <- function(metric) {
+    sort(aggregate(study[[metric]], study[c("model", "n", "method")], median)$x)
+  }
   expect_equal(sort(layer(autoplot(study))$middle), medians("rmse"))
-  expect_equal(sort(layer(autoplot(study, metric = c("r2", "mse")))$middle), sort(c(medians("r2"), medians("mse"))))
+  expect_equal(
+    sort(layer(autoplot(study, metric = c("r2", "mse")))$middle),
+    sort(c(medians("r2"), medians("mse")))
+  )
   differences <- compare_methods(study, "mse")
   expect_equal(sort(layer(autoplot(differences), 2)$ymin), sort(differences$lower))
   expect_refusal(autoplot(study, "roc"), "screen or of a two-class")

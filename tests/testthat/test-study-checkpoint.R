@@ -4,7 +4,14 @@ counted_study <- function(folder, replicates, ...) {
     fits <<- fits + 1
     function(newx) rnorm(nrow(newx))
   }
-  study <- run_study(toy_model(), c(20, 30), list("lasso", counter = counter), replicates, folder, ...)
+  study <- run_study(
+    toy_model(),
+    c(20, 30),
+    list("lasso", counter = counter),
+    replicates,
+    folder,
+    ...
+  )
   list(study = study, fits = fits)
 }
 
@@ -13,7 +20,10 @@ test_that("calling again computes only what is missing", {
   whole <- counted_study(NULL, 7, seed = 1)$study
   expect_identical(counted_study(folder, 4, seed = 1)$fits, 8)
   expect_identical(counted_study(folder, 7), list(study = whole, fits = 6))
-  expect_identical(counted_study(folder, 2), list(study = counted_study(NULL, 2, seed = 1)$study, fits = 0))
+  expect_identical(
+    counted_study(folder, 2),
+    list(study = counted_study(NULL, 2, seed = 1)$study, fits = 0)
+  )
   expect_identical(recover_study(folder), whole)
 
   file <- list.files(folder, full.names = TRUE)[1]
@@ -25,7 +35,9 @@ test_that("calling again computes only what is missing", {
 test_that("another study's folder is refused and left alone", {
   folder <- withr::local_tempdir()
   shrink <- function(by) function(x, y) function(newx) rep(by * mean(y), nrow(newx))
-  run <- function(model = toy_model(), n = 20, by = 1, seed = 1, ...) run_study(model, n, list(mean = shrink(by)), 2, folder, seed = seed, ...)
+  run <- function(model = toy_model(), n = 20, by = 1, seed = 1, ...) {
+    run_study(model, n, list(mean = shrink(by)), 2, folder, seed = seed, ...)
+  }
   run()
   before <- tools::md5sum(list.files(folder, full.names = TRUE))
   nudged <- toy_model()
@@ -47,7 +59,10 @@ test_that("a published study resumes without being given its seed", {
 test_that("a folder that cannot be written is reported before any work", {
   file <- withr::local_tempfile(lines = "in the way")
   never <- list(never = function(x, y) fail("a fit began"))
-  expect_refusal(run_study(toy_model(), 20, never, 1, file.path(file, "below")), "cannot be created or written")
+  expect_refusal(
+    run_study(toy_model(), 20, never, 1, file.path(file, "below")),
+    "cannot be created or written"
+  )
 })
 
 test_that("a checkpoint of format 1 resumes, and a newer one is refused", {
@@ -67,7 +82,10 @@ test_that("a study killed at 20 random moments ends as one that ran through", {
   skip_without_processes()
   folder <- withr::local_tempdir()
   run <- function(folder, pause = 0) {
-    model <- omicsplan::regression_model(omicsplan::cov_independent(30), omicsplan::beta_pattern(30, 3))
+    model <- omicsplan::regression_model(
+      omicsplan::cov_independent(30),
+      omicsplan::beta_pattern(30, 3)
+    )
     Sys.setenv(OMICSPLAN_TEST_PAUSE = pause)
     slow <- function(x, y) {
       Sys.sleep(as.double(Sys.getenv("OMICSPLAN_TEST_PAUSE")))

@@ -39,18 +39,33 @@ test_that("two-class metrics match their definitions", {
   observed <- runif(300) < predicted^2
   pairs <- outer(predicted[observed], predicted[!observed], "-")
   slope <- coef(glm(observed ~ qlogis(predicted), family = binomial))[[2]]
-  expect_near(two_class_metrics(observed, predicted), c(mean((sign(pairs) + 1) / 2), mean((observed - predicted)^2), slope), 1e-6)
-  expect_near(mean(sensitivity_at(observed, predicted, ppoints(1000))), area_under_roc(observed, predicted), 1e-3)
+  expect_near(
+    two_class_metrics(observed, predicted),
+    c(mean((sign(pairs) + 1) / 2), mean((observed - predicted)^2), slope),
+    1e-6
+  )
+  expect_near(
+    mean(sensitivity_at(observed, predicted, ppoints(1000))),
+    area_under_roc(observed, predicted),
+    1e-3
+  )
   expect_identical(calibration_slope(observed, rep(0.3, 300)), NA_real_)
 })
 
 test_that("screen metrics match their definitions", {
   curve <- call_curve(c(TRUE, TRUE, FALSE, FALSE), c(0, 0.05, 0.02, 1))
-  expect_equal(curve[c(1, 3, 4, 20), -1], rbind(c(0, 0, 0), c(0.5, 0.5, 0.5), c(0.5, 1, 1 / 3), c(1, 1, 0.5)), ignore_attr = TRUE)
+  expect_equal(
+    curve[c(1, 3, 4, 20), -1],
+    rbind(c(0, 0, 0), c(0.5, 0.5, 0.5), c(0.5, 1, 1 / 3), c(1, 1, 0.5)),
+    ignore_attr = TRUE
+  )
   data <- toy_screen(50)
   estimated <- cbind(data$factors[, 2], -0.5 * data$factors[, 1])
   expect_equal(
     unname(factor_metrics(estimated, data)),
-    c(abs(coef(lm(estimated[, 2] ~ data$guides[, 1]))[[2]]), norm(tcrossprod(estimated) - tcrossprod(data$factors), "F") / 50)
+    c(
+      abs(coef(lm(estimated[, 2] ~ data$guides[, 1]))[[2]]),
+      norm(tcrossprod(estimated) - tcrossprod(data$factors), "F") / 50
+    )
   )
 })

@@ -1,7 +1,10 @@
 test_that("a study has a row for each fit, which does not depend on the rest of it", {
   models <- list(a = toy_model(), b = toy_model(20))
   study <- run_study(models, c(30, 60), c("lasso", "ridge", "pcr"), 4, seed = 1)
-  expect_named(study, c(key_columns, "mse", "rmse", "r2", "recovery", "selected", "converged", "seed", "error"))
+  expect_named(
+    study,
+    c(key_columns, "mse", "rmse", "r2", "recovery", "selected", "converged", "seed", "error")
+  )
   expect_identical(nrow(study), 48L)
   expect_identical(anyDuplicated(study$mse), 0L)
   alone <- run_study(models["b"], 60, "pcr", only = 3, seed = 1)
@@ -12,11 +15,19 @@ test_that("a study has a row for each fit, which does not depend on the rest of 
 test_that("the user's methods see the built-in ones' data, folds and test rows", {
   pilot <- example_pilot(80, 20)
   models <- list(
-    plain = toy_model(), two_class = toy_model(trait = "two_class"), real = resampling_model(pilot$x, pilot$y),
-    departed = toy_model(unequal_variance = 1, nonlinearity = 0.2, measurement_error = 0.3, test_shift = 0.5)
+    plain = toy_model(),
+    two_class = toy_model(trait = "two_class"),
+    real = resampling_model(pilot$x, pilot$y),
+    departed = toy_model(
+      unequal_variance = 1,
+      nonlinearity = 0.2,
+      measurement_error = 0.3,
+      test_shift = 0.5
+    )
   )
   methods <- list(
-    "lasso", fit = function(x, y, folds) fit_penalized(x, y, folds = folds),
+    "lasso",
+    fit = function(x, y, folds) fit_penalized(x, y, folds = folds),
     numbers = function(x, y, folds) coef(fit_penalized(x, y, folds = folds))
   )
   study <- run_study(models, 50, methods, 3, seed = 1)
@@ -26,23 +37,43 @@ test_that("the user's methods see the built-in ones' data, folds and test rows",
 })
 
 test_that("a row can be rebuilt from its seed, and test rows change no coefficient", {
-  metrics <- list(first = function(coefficients) coefficients[1], mae = function(a, b) mean(abs(a - b)))
+  metrics <- list(first = function(coefficients) coefficients[1], mae = function(a, b) {
+    mean(abs(a - b))
+  })
   study <- run_study(toy_model(), 40, "lasso", 3, metrics = metrics, test_rows = 100, seed = 1)
   data <- simulate_data(toy_model(), 40, test_rows = 100, seed = study$seed[2])
   fit <- fit_penalized(data$x, data$y, folds = data$folds)
   errors <- data$test_y - predict(fit, data$test_x)
-  expect_near(unlist(study[2, c("mse", "mae", "first")]), c(mean(errors^2), mean(abs(errors)), coef(fit)[2]), 1e-5)
-  other <- run_study(toy_model(test_shift = 3), 40, "lasso", 3, metrics = metrics, test_rows = 7, seed = 1)
+  expect_near(
+    unlist(study[2, c("mse", "mae", "first")]),
+    c(mean(errors^2), mean(abs(errors)), coef(fit)[2]),
+    1e-5
+  )
+  other <- run_study(
+    toy_model(test_shift = 3),
+    40,
+    "lasso",
+    3,
+    metrics = metrics,
+    test_rows = 7,
+    seed = 1
+  )
   expect_identical(other$first, study$first)
 })
 
 test_that("a method that throws fails only its own rows", {
   fragile <- function(x, y) if (y[1] > 0) stop("no {luck}") else function(newx) rnorm(nrow(newx))
-  study <- with_message(run_study(toy_model(), 30, list("lasso", fragile = fragile), 12, seed = 1), "of 24 fits failed")
+  study <- with_message(
+    run_study(toy_model(), 30, list("lasso", fragile = fragile), 12, seed = 1),
+    "of 24 fits failed"
+  )
   failed <- !is.na(study$error)
   expect_identical(unique(study$error[failed]), "no {luck}")
   expect_identical(is.na(study$rmse), failed)
-  expect_equal(tidy(study[study$method == "lasso", ]), tidy(run_study(toy_model(), 30, "lasso", 12, seed = 1)))
+  expect_equal(
+    tidy(study[study$method == "lasso", ]),
+    tidy(run_study(toy_model(), 30, "lasso", 12, seed = 1))
+  )
   expect_identical(summary(study, "rmse")$failures, c(0L, sum(failed)))
   again <- suppressMessages(run_study(toy_model(), 30, list(fragile = fragile), 12, seed = 1))
   expect_identical(again$rmse, study$rmse[study$method == "fragile"])
@@ -56,14 +87,26 @@ test_that("summaries and paired differences match base R", {
   study <- run_study(toy_model(), c(30, 50), c("lasso", "ridge"), 8, seed = 1)
   mse <- split(study$mse[study$n == 50], study$method[study$n == 50])
   row <- subset(summary(study), n == 50 & method == "ridge" & metric == "mse")
-  expect_equal(c(row$mean, row$sd, row$mcse), c(mean(mse$ridge), sd(mse$ridge), sd(mse$ridge) / sqrt(8)))
+  expect_equal(
+    c(row$mean, row$sd, row$mcse),
+    c(mean(mse$ridge), sd(mse$ridge), sd(mse$ridge) / sqrt(8))
+  )
   paired <- t.test(mse$ridge, mse$lasso, paired = TRUE)
   row <- subset(compare_methods(study[32:1, ], "mse", "lasso"), n == 50)
   expect_equal(c(row$difference, row$lower, row$upper), unname(c(paired$estimate, paired$conf.int)))
 })
 
 test_that("design factors come back as columns", {
-  study <- study_sparsity(2, n = 30, genes = 40, nonzero = c(few = 2, many = 20), snr = c(1, 4), network = c("none", "hub"), methods = "lasso", seed = 1)
+  study <- study_sparsity(
+    2,
+    n = 30,
+    genes = 40,
+    nonzero = c(few = 2, many = 20),
+    snr = c(1, 4),
+    network = c("none", "hub"),
+    methods = "lasso",
+    seed = 1
+  )
   expect_identical(nrow(unique(study[c("nonzero", "snr", "network")])), 8L)
   expect_identical(study$model[1], "few, snr 1, network none")
   expect_true(all(c("nonzero", "snr", "network") %in% names(summary(study))))
@@ -78,7 +121,13 @@ test_that("the lasso wins on the sparse signal and ridge on the dense one", {
 })
 
 test_that("two-class studies give ROC curves whose area is the AUC", {
-  study <- run_study(toy_model(trait = "two_class"), 80, c("lasso", "pcr", "relaxed_lasso"), 4, seed = 1)
+  study <- run_study(
+    toy_model(trait = "two_class"),
+    80,
+    c("lasso", "pcr", "relaxed_lasso"),
+    4,
+    seed = 1
+  )
   curve <- subset(tidy(study, "roc"), method == "lasso")
   area <- sum(diff(curve$fpr) * (curve$tpr[-1] + curve$tpr[-nrow(curve)]) / 2)
   expect_near(area, mean(study$auc[study$method == "lasso"]), 0.005)
@@ -88,9 +137,17 @@ test_that("two-class studies give ROC curves whose area is the AUC", {
 test_that("mean errors agree with simrnet's in all 36 cells", {
   reference <- real_data("simrnet_reference.rds")
   models <- lapply(reference$covariances, function(sigma) {
-    regression_model(cov_matrix(sigma), reference$beta, reference$sigma, intercept = reference$intercept)
+    regression_model(
+      cov_matrix(sigma),
+      reference$beta,
+      reference$sigma,
+      intercept = reference$intercept
+    )
   })
-  ours <- summary(run_study(models, unique(reference$rmse$n), c("lasso", "pcr"), 100, seed = 1), "rmse")
+  ours <- summary(
+    run_study(models, unique(reference$rmse$n), c("lasso", "pcr"), 100, seed = 1),
+    "rmse"
+  )
   theirs <- split(reference$rmse$rmse, do.call(paste, reference$rmse[c("model", "n", "method")]))
   theirs <- theirs[paste(ours$model, ours$n, ours$method)]
   z <- (ours$mean - vapply(theirs, mean, 0)) / sqrt(ours$mcse^2 + vapply(theirs, var, 0) / 100)
@@ -100,7 +157,9 @@ test_that("mean errors agree with simrnet's in all 36 cells", {
 
 test_that("a screen study scores built-in and the user's methods alike", {
   model <- screen_model(genes = 60, factors = 3, effect = c(1.5, 1), density = 0.3)
-  methods <- list("gsfa", "gsfa_unguided", "welch", mine = function(y, guides) test_genes(y, guides))
+  methods <- list("gsfa", "gsfa_unguided", "welch", mine = function(y, guides) {
+    test_genes(y, guides)
+  })
   study <- run_study(model, 200, methods, 3, seed = 1)
   by_method <- split(tidy(study), study$method)
   expect_equal(by_method$mine[attr(study, "metrics")], by_method$welch[attr(study, "metrics")])
@@ -115,7 +174,10 @@ test_that("a screen study scores built-in and the user's methods alike", {
 
 test_that("the rotated start keeps its power on dense loadings, where the SVD start does not", {
   methods <- list(rotated = "gsfa", svd = study_method("gsfa", start = "svd"))
-  means <- summary(run_study(screen_model(density = 0.8), 400, methods, 6, seed = 1), "sensitivity")$mean
+  means <- summary(
+    run_study(screen_model(density = 0.8), 400, methods, 6, seed = 1),
+    "sensitivity"
+  )$mean
   expect_gt(means[1], 0.82)
   expect_lt(means[2], 0.7)
 })

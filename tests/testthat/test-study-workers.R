@@ -9,8 +9,17 @@ local_plan <- function(..., env = parent.frame()) {
 mixed_study <- function() {
   withr::defer(rm("omicsplan_test_spread", envir = globalenv()))
   assign("omicsplan_test_spread", 2, globalenv())
-  noisy <- eval(quote(function(x, y) function(newx) rnorm(nrow(newx), sd = omicsplan_test_spread)), globalenv())
-  run_study(list(a = toy_model(), b = toy_model(trait = "two_class")), 30, list("lasso", noisy = noisy), 6, seed = 1)
+  noisy <- eval(
+    quote(function(x, y) function(newx) rnorm(nrow(newx), sd = omicsplan_test_spread)),
+    globalenv()
+  )
+  run_study(
+    list(a = toy_model(), b = toy_model(trait = "two_class")),
+    30,
+    list("lasso", noisy = noisy),
+    6,
+    seed = 1
+  )
 }
 
 # This uses threads, so the forks below come after them.
@@ -56,10 +65,21 @@ expect_one_chunk_lost <- function() {
   folder <- withr::local_tempdir()
   trigger <- withr::local_tempfile(lines = "")
   deadly <- function(x, y) {
-    if (nrow(x) == 20 && file.rename(trigger, paste0(trigger, ".used"))) tools::pskill(Sys.getpid(), tools::SIGKILL)
+    if (nrow(x) == 20 && file.rename(trigger, paste0(trigger, ".used"))) {
+      tools::pskill(Sys.getpid(), tools::SIGKILL)
+    }
     function(newx) newx[, 1]
   }
-  run <- function() suppressWarnings(suppressMessages(run_study(toy_model(), c(20, 30), list(deadly = deadly), 8, folder, seed = 1)))
+  run <- function() {
+    suppressWarnings(suppressMessages(run_study(
+      toy_model(),
+      c(20, 30),
+      list(deadly = deadly),
+      8,
+      folder,
+      seed = 1
+    )))
+  }
   study <- run()
   expect_match(stats::na.omit(study$error), "worker was lost")
   expect_identical(sum(!is.na(study$error)), 2L)
@@ -85,7 +105,11 @@ test_that("a cluster node that dies costs only its own chunk", {
   skip_on_os("windows")
   skip_without_processes()
   cluster <- parallel::makeCluster(2)
-  withr::defer(for (node in 1:2) try(parallel::stopCluster(cluster[node]), silent = TRUE))
+  withr::defer(
+    for (node in 1:2) {
+      try(parallel::stopCluster(cluster[node]), silent = TRUE)
+    }
+  )
   local_plan(future::cluster, workers = cluster)
   expect_one_chunk_lost()
 })

@@ -3,7 +3,11 @@ screen <- toy_screen(300)
 by_t_test <- function(own, other) {
   tests <- apply(screen$y, 2, function(gene) t.test(gene[own], gene[other]))
   p_value <- vapply(tests, `[[`, 0, "p.value")
-  new_table(effect = vapply(tests, function(test) -diff(test$estimate), 0), p_value = p_value, fdr = p.adjust(p_value, "BH"))
+  new_table(
+    effect = vapply(tests, function(test) -diff(test$estimate), 0),
+    p_value = p_value,
+    fdr = p.adjust(p_value, "BH")
+  )
 }
 
 test_that("tests match t.test() and p.adjust()", {

@@ -104,16 +104,18 @@ class PrecisionCovariance : public Covariance {
     MatrixF x = large_matrix<float>(z.rows(), genes());
     parallel_ranges(pattern.core(), 384, [&](Index first, Index count) {
       const Index below = pattern.core() - first;
-      const MatrixF part = product(z.rightCols(below), core_root_.block(first, first, below, count));
-      for (Index k = 0; k < count; ++k) x.col(pattern.order[pattern.head + first + k]) = part.col(k);
+      const MatrixF part =
+          product(z.rightCols(below), core_root_.block(first, first, below, count));
+      for (Index k = 0; k < count; ++k)
+        x.col(pattern.order[pattern.head + first + k]) = part.col(k);
     });
     parallel_ranges(z.rows(), 512, [&](Index top, Index rows) {
       for (Index j = pattern.head - 1; j >= 0; --j) {
         auto column = x.col(pattern.order[j]).segment(top, rows);
         column = static_cast<float>(own_sd(j)) * z.col(j).segment(top, rows);
-        kernels<float>().add_columns(x.data() + top, x.rows(), parent_genes_.data() + pattern.starts[j],
-                                     slopes_.data() + pattern.starts[j], pattern.parent_count(j),
-                                     column.data(), rows);
+        kernels<float>().add_columns(
+            x.data() + top, x.rows(), parent_genes_.data() + pattern.starts[j],
+            slopes_.data() + pattern.starts[j], pattern.parent_count(j), column.data(), rows);
       }
     });
     for (Index j = 0; j < genes(); ++j) x.col(j) *= static_cast<float>(scale_[j]);

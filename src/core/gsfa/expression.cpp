@@ -37,7 +37,8 @@ class SparseExpression : public Expression {
                                       source_.matrix.rows)),
         at_zero_(VectorD::Zero(genes())) {
     if (source_.residual == Residual::none) return;
-    for (Index gene = 0; gene < genes(); ++gene) at_zero_[gene] = residual(0, 1, source_.shares[gene]);
+    for (Index gene = 0; gene < genes(); ++gene)
+      at_zero_[gene] = residual(0, 1, source_.shares[gene]);
   }
 
   Index cells() const override { return length(source_.cells); }
@@ -47,7 +48,8 @@ class SparseExpression : public Expression {
     MatrixD block = large_matrix<double>(count, genes());
     const bool plain = source_.residual == Residual::none;
     // At a zero count either residual is the root of the library size times a number for the gene.
-    const VectorD roots = plain ? VectorD::Zero(count).eval() : source_.sizes.segment(first, count).cwiseSqrt();
+    const VectorD roots =
+        plain ? VectorD::Zero(count).eval() : source_.sizes.segment(first, count).cwiseSqrt();
     for (Index gene = 0; gene < genes(); ++gene) block.col(gene) = at_zero_[gene] * roots;
     for_nonzeros(first, count, [&](Index cell, Index gene, double value) {
       block(cell - first, gene) =
@@ -73,9 +75,11 @@ class SparseExpression : public Expression {
     }
     const Index end = source_.cells[first + count - 1] + 1;
     for (Index gene = 0; gene < genes(); ++gene) {
-      matrix.for_entries(source_.genes[gene], source_.cells[first], end, [&](Index row, double value) {
-        if (position_of_row_[row] >= 0) visit(position_of_row_[row], gene, value);
-      });
+      matrix.for_entries(source_.genes[gene], source_.cells[first], end,
+                         [&](Index row, double value) {
+                           if (position_of_row_[row] >= 0)
+                             visit(position_of_row_[row], gene, value);
+                         });
     }
   }
 
@@ -86,7 +90,8 @@ class SparseExpression : public Expression {
       return (count - expected) / std::sqrt(expected * (1 - share));
     }
     const double own = count > 0 ? count * std::log(count / expected) : 0;
-    const double rest = size > count ? (size - count) * std::log((size - count) / (size - expected)) : 0;
+    const double rest =
+        size > count ? (size - count) * std::log((size - count) / (size - expected)) : 0;
     return std::copysign(std::sqrt(std::max(0.0, 2 * (own + rest))), count - expected);
   }
 

@@ -70,7 +70,8 @@ void GeneConditional::draw_spike_slab(Index first, Index count, ChainState& stat
     const auto slab = static_cast<float>(state.loading_variance[k]);
     const auto against = static_cast<float>(1 / state.loading_density[k] - 1);
     variance = (factor_gram_(k, k) * precision + 1 / slab).inverse();
-    odds = against * (slab / variance).sqrt() * (-0.5F * pull.square() * variance).max(-60.0F).exp();
+    odds =
+        against * (slab / variance).sqrt() * (-0.5F * pull.square() * variance).max(-60.0F).exp();
     const Indices set = draw_indicators(odds, &state.included(first, k), random);
 
     random.fill_normal(normals.data(), length(set));
@@ -133,7 +134,8 @@ void GeneConditional::draw_noise(Index first, Index count, ChainState& state,
   const MatrixF fitted = product(loadings, factor_gram_);
   VectorF squares = data_.sums_of_squares.segment(first, count);
   for (Index k = 0; k < state.factors(); ++k) {
-    squares += loadings.col(k).cwiseProduct(fitted.col(k) - 2 * products_.col(k).segment(first, count));
+    squares +=
+        loadings.col(k).cwiseProduct(fitted.col(k) - 2 * products_.col(k).segment(first, count));
   }
   const double shape = priors_.noise_variance[0] + static_cast<double>(data_.cells()) / 2;
   for (Index j = 0; j < count; ++j) {

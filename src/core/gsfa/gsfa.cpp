@@ -26,7 +26,8 @@ Chain run_chain(const ScreenData& data, const GsfaOptions& options, ChainState s
   for (Index done = 1; done <= options.iterations; ++done) {
     sampler.iterate();
     if (done > options.iterations - options.keep) posterior.add(sampler);
-    if (done % thinning == 0) record(sampler.state(), options.contrasts, trace.col(done / thinning - 1));
+    if (done % thinning == 0)
+      record(sampler.state(), options.contrasts, trace.col(done / thinning - 1));
     progress.advance();
   }
   return {sampler.state(), std::move(posterior), std::move(trace)};

@@ -20,16 +20,16 @@ struct Priors {
 
 // Everything in a draw but Z, which each iteration draws first.
 struct ChainState {
-  MatrixD beta;             // terms of G by factors
-  VectorD guide_density;    // p_m
-  VectorD guide_variance;   // d_m
-  MatrixF loadings;         // W, genes by factors
-  MatrixF included;         // F, as 0 and 1
-  VectorD loading_density;  // pi_k
+  MatrixD beta;              // terms of G by factors
+  VectorD guide_density;     // p_m
+  VectorD guide_variance;    // d_m
+  MatrixF loadings;          // W, genes by factors
+  MatrixF included;          // F, as 0 and 1
+  VectorD loading_density;   // pi_k
   VectorD loading_variance;  // s_k
-  VectorD spike_ratio;      // c_k
-  VectorF noise_variance;   // psi_j
-  Index iterations = 0;     // done so far
+  VectorD spike_ratio;       // c_k
+  VectorF noise_variance;    // psi_j
+  Index iterations = 0;      // done so far
 
   Index factors() const { return loadings.cols(); }
 };

@@ -78,12 +78,14 @@ MatrixF rotate_to_sparsity(MatrixF loadings, Index cells, Random& random) {
 
   const float typical = std::sqrt(loadings.array().square().mean());
   // A zero is blurred by the gene's noise, and by the chance correlations among the factors.
-  const float blur = std::sqrt((1 + static_cast<float>(loadings.cols()) * typical * typical) / static_cast<float>(cells));
+  const float blur = std::sqrt((1 + static_cast<float>(loadings.cols()) * typical * typical) /
+                               static_cast<float>(cells));
   const float narrowest = std::clamp(2.5F * blur / typical, 0.3F, 1.0F);
   for (const float share : {1.0F, std::sqrt(narrowest), narrowest}) {
     const int grid = static_cast<int>(8 / share);
     loadings /= share * typical;
-    sweep_pairs(loadings, 6, 0.03F, [grid](const Column& x, const Column& y) { return sparsest_angle(x, y, grid); });
+    sweep_pairs(loadings, 6, 0.03F,
+                [grid](const Column& x, const Column& y) { return sparsest_angle(x, y, grid); });
     loadings *= share * typical;
   }
   return loadings;

@@ -40,7 +40,8 @@ Sampler::Sampler(const ScreenData& data, const Priors& priors, ChainState start,
     for (Index other = 0; other < data.terms(); ++other) {
       // Guides that share no cell overlap only by the rounding in the root.
       const double floor = 1e-6 * std::sqrt(gram(m, m) * gram(other, other));
-      if (other != m && std::abs(gram(other, m)) > floor) overlaps_[m].emplace_back(other, gram(other, m));
+      if (other != m && std::abs(gram(other, m)) > floor)
+        overlaps_[m].emplace_back(other, gram(other, m));
     }
   }
 }
@@ -63,9 +64,11 @@ void Sampler::iterate() {
 void Sampler::draw_factors(Seed seed) {
   const Index factors = state_.factors();
   MatrixF pull(data_.root.cols(), factors);
-  pull << state_.beta.cast<float>(), state_.noise_variance.cwiseInverse().asDiagonal() * state_.loadings;
+  pull << state_.beta.cast<float>(),
+      state_.noise_variance.cwiseInverse().asDiagonal() * state_.loadings;
   const MatrixD whitened =
-      (state_.noise_variance.cwiseSqrt().cwiseInverse().asDiagonal() * state_.loadings).cast<double>();
+      (state_.noise_variance.cwiseSqrt().cwiseInverse().asDiagonal() * state_.loadings)
+          .cast<double>();
   MatrixD root = gram(whitened) + MatrixD::Identity(factors, factors);
   factor_cholesky(root);
   invert_lower(root);
@@ -99,7 +102,8 @@ void Sampler::draw_guide_effects(Random& random) {
     for (Index k = 0; k < beta.cols(); ++k) {
       double pull = products_(m, k);
       for (const auto& [other, cells] : overlaps_[m]) pull -= cells * beta(other, k);
-      const bool acts = random.bernoulli(1 / (1 + odds_against * std::exp(-pull * pull * variance / 2)));
+      const bool acts =
+          random.bernoulli(1 / (1 + odds_against * std::exp(-pull * pull * variance / 2)));
       beta(m, k) = acts ? pull * variance + std::sqrt(variance) * random.normal() : 0;
     }
     const auto acting = static_cast<double>((beta.row(m).array() != 0).count());
@@ -123,7 +127,8 @@ void Sampler::draw_loading_priors(Random& random) {
     }
     const double spike_squares = (squares * (1 - included)).sum();
     double& ratio = state_.spike_ratio[k];
-    slab = draw_variance(priors_.loading_variance, genes, slab_squares + spike_squares / ratio, random);
+    slab = draw_variance(priors_.loading_variance, genes, slab_squares + spike_squares / ratio,
+                         random);
     ratio = draw_variance(priors_.spike_ratio, genes - count, spike_squares / slab, random);
   }
 }

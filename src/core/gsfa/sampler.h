@@ -29,8 +29,8 @@ class Sampler {
   ChainState state_;
   Seed seed_;
   MatrixF map_;
-  MatrixD factor_gram_;  // Z'Z
-  MatrixF products_;     // [G Y]'Z
+  MatrixD factor_gram_;                                          // Z'Z
+  MatrixF products_;                                             // [G Y]'Z
   std::vector<std::vector<std::pair<Index, double>>> overlaps_;  // G'G off its diagonal
 };
 

@@ -23,7 +23,7 @@ class ScreenData {
   // D times `map`, for the real cells.
   MatrixF apply(const MatrixF& map) const;
 
-  Indices kept;       // the genes that are not constant
+  Indices kept;        // the genes that are not constant
   VectorD means, sds;  // of those
   MatrixF root;
   MatrixD design_gram;

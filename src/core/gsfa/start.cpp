@@ -69,8 +69,9 @@ ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Sta
   } else {
     fit_factor_model(data, loadings, noise);
     const VectorF noise_sd = noise.cwiseSqrt();
-    loadings = noise_sd.asDiagonal() *
-               rotate_to_sparsity(noise_sd.cwiseInverse().asDiagonal() * loadings, data.cells(), random);
+    loadings =
+        noise_sd.asDiagonal() *
+        rotate_to_sparsity(noise_sd.cwiseInverse().asDiagonal() * loadings, data.cells(), random);
   }
   const double typical = 0.5 * std::sqrt(loadings.array().square().mean());
   MatrixF included = (loadings.array().abs() > typical).cast<float>();

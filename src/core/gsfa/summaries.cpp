@@ -34,7 +34,8 @@ GroupSums group_sums(const Expression& expression, const SparseView& groups) {
 MatrixD basis_products(const Expression& expression, const MatrixView<double>& basis) {
   return expression.sum_blocks([&](Index first, MatrixD& block) {
     MatrixD part(basis.cols() + 1, block.cols());
-    set_product(part.topRows(basis.cols()), basis.middleRows(first, block.rows()).transpose(), block);
+    set_product(part.topRows(basis.cols()), basis.middleRows(first, block.rows()).transpose(),
+                block);
     part.bottomRows(1) = block.colwise().squaredNorm();
     return part;
   });

@@ -15,15 +15,18 @@ constexpr Index stretch = 32768;
 // One number from each stretch of a long vector, in parallel.
 Eigen::ArrayXd by_stretch(Index size, const std::function<double(Index, Index)>& compute) {
   Eigen::ArrayXd parts = Eigen::ArrayXd::Zero(divide_up(size, stretch) + 1);
-  parallel_ranges(size, stretch,
-                  [&](Index first, Index count) { parts[first / stretch] = compute(first, count); });
+  parallel_ranges(size, stretch, [&](Index first, Index count) {
+    parts[first / stretch] = compute(first, count);
+  });
   return parts;
 }
 
 double dot(const VectorF& a, const VectorF& b) {
-  return by_stretch(a.size(), [&](Index first, Index count) {
-           return kernels<float>().dot(&a[first], &b[first], count);
-         }).sum();
+  return by_stretch(a.size(),
+                    [&](Index first, Index count) {
+                      return kernels<float>().dot(&a[first], &b[first], count);
+                    })
+      .sum();
 }
 
 }  // namespace
@@ -48,15 +51,17 @@ bool BoxMinimiser::minimise(double tolerance, int most_steps) {
 double BoxMinimiser::find_free() {
   free_.resize(point.size());
   descent_.resize(point.size());
-  return by_stretch(point.size(), [&](Index first, Index count) {
-           float largest = 0;
-           for (Index i = first; i < first + count; ++i) {
-             free_[i] = pinned(i) ? 0.0F : 1.0F;
-             descent_[i] = -free_[i] * static_cast<float>(gradient[i]);
-             largest = std::max(largest, std::abs(descent_[i]) * inverse_curvature[i]);
-           }
-           return largest;
-         }).maxCoeff();
+  return by_stretch(point.size(),
+                    [&](Index first, Index count) {
+                      float largest = 0;
+                      for (Index i = first; i < first + count; ++i) {
+                        free_[i] = pinned(i) ? 0.0F : 1.0F;
+                        descent_[i] = -free_[i] * static_cast<float>(gradient[i]);
+                        largest = std::max(largest, std::abs(descent_[i]) * inverse_curvature[i]);
+                      }
+                      return largest;
+                    })
+      .maxCoeff();
 }
 
 // The two-loop recursion (Nocedal 1980), on the free entries.
@@ -64,8 +69,9 @@ VectorF BoxMinimiser::direction() const {
   VectorF result = descent_;
   const auto add = [&](double weight, const VectorF& vector) {
     parallel_ranges(result.size(), stretch, [&](Index first, Index count) {
-      result.segment(first, count) += static_cast<float>(weight) *
-                                      vector.segment(first, count).cwiseProduct(free_.segment(first, count));
+      result.segment(first, count) +=
+          static_cast<float>(weight) *
+          vector.segment(first, count).cwiseProduct(free_.segment(first, count));
     });
   };
   std::vector<double> weights(pairs_.size());
@@ -92,15 +98,16 @@ bool BoxMinimiser::take_step(const VectorF& direction) {
   pair.turn.resize(size);
   for (int halvings = 0; halvings < 20; ++halvings) {
     const double fraction = std::pow(0.3, halvings);
-    const double expected = by_stretch(size, [&](Index first, Index count) {
-                              double fall = 0;
-                              for (Index i = first; i < first + count; ++i) {
-                                trial_[i] = std::clamp<double>(point[i] + fraction * direction[i], lower[i], upper[i]);
-                                pair.step[i] = static_cast<float>(trial_[i] - point[i]);
-                                fall -= gradient[i] * pair.step[i];
-                              }
-                              return fall;
-                            }).sum();
+    const double expected =
+        by_stretch(size, [&](Index first, Index count) {
+          double fall = 0;
+          for (Index i = first; i < first + count; ++i) {
+            trial_[i] = std::clamp<double>(point[i] + fraction * direction[i], lower[i], upper[i]);
+            pair.step[i] = static_cast<float>(trial_[i] - point[i]);
+            fall -= gradient[i] * pair.step[i];
+          }
+          return fall;
+        }).sum();
     if (!(expected > 0)) continue;
     const double value = function_(trial_, trial_gradient_);
     // Near the minimum the fall is smaller than the rounding in the value.

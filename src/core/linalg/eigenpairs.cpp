@@ -47,8 +47,8 @@ Tridiagonal reduce(MatrixF& a) {
     reduced.beside[k] = make_reflector(u);
     image.setZero();
     for (Index j = k + 1; j < size; ++j) {
-      const float along =
-          kernels<float>().update_and_multiply(&a(j, j), &v[j], &w[j], &a(j, k), &image[j], size - j);
+      const float along = kernels<float>().update_and_multiply(&a(j, j), &v[j], &w[j], &a(j, k),
+                                                               &image[j], size - j);
       image[j] += along - a(j, j) * a(j, k);
     }
     v.tail(rest) = u;

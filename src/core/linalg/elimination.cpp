@@ -65,7 +65,8 @@ Elimination::Elimination(Index size, const std::vector<Edge>& edges,
   // Sorting by the longest column at or below each keeps parents after children, and so the fill.
   Indices longest = counts;
   for (Index j = 0; j < size; ++j) {
-    if (first_parent[j] < size) longest[first_parent[j]] = std::max(longest[first_parent[j]], longest[j]);
+    if (first_parent[j] < size)
+      longest[first_parent[j]] = std::max(longest[first_parent[j]], longest[j]);
   }
   Indices sorted(size);
   std::iota(sorted.begin(), sorted.end(), 0);
@@ -89,7 +90,8 @@ Elimination::Elimination(Index size, const std::vector<Edge>& edges,
   starts.resize(head + 1);
   parents.resize(starts.back());
   Indices next = starts;
-  walk_factor(edges, position, head, [&](Index row, Index column) { parents[next[column]++] = row; });
+  walk_factor(edges, position, head,
+              [&](Index row, Index column) { parents[next[column]++] = row; });
 }
 
 // A column of the head is its parents' columns times its slopes. Blocks of columns are filled from

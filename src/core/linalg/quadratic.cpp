@@ -149,7 +149,8 @@ void QuadraticSolver::take_step() {
     clipped_.clear();
     for (Index k = 0; k < length(support); ++k) {
       if (landing(k, fraction) != 0) continue;
-      clipped_.add(support[k], -static_cast<float>(problem_.beta[support[k]]) - fraction * step_[k]);
+      clipped_.add(support[k],
+                   -static_cast<float>(problem_.beta[support[k]]) - fraction * step_[k]);
     }
     multiply(clipped_, image_);
     kernels<float>().add_scaled(fraction, step_image_.data(), image_.data(), padded(size));

@@ -32,7 +32,8 @@ BlockFit certify(const Block& block, SparseSymmetric precision) {
   fit.residual = worst.maxCoeff();
   for (const auto& [i, j, value] : fit.precision.edges) {
     const double gap = w(position[i], position[j]) - block.correlation(i, j);
-    fit.residual = std::max(fit.residual, std::abs(gap - std::copysign(block.penalty(i, j), value)));
+    fit.residual =
+        std::max(fit.residual, std::abs(gap - std::copysign(block.penalty(i, j), value)));
   }
   return fit;
 }

@@ -149,11 +149,15 @@ class ColumnSweeps {
     }
     space.support.apply(space.gram.data(), step, space.gradient.data(), step);
     space.solver.solve({{space.gram.data(), step, count, space.ones.data(), false},
-                        space.l1.data(), 0, lasso.slopes.data(), space.gradient.data()},
+                        space.l1.data(),
+                        0,
+                        lasso.slopes.data(),
+                        space.gradient.data()},
                        tolerance);
     space.support.clear();
     for (Index b = 0; b < count; ++b) {
-      if (lasso.slopes[b] != 0) space.support.add(lasso.genes[b], static_cast<float>(lasso.slopes[b]));
+      if (lasso.slopes[b] != 0)
+        space.support.add(lasso.genes[b], static_cast<float>(lasso.slopes[b]));
     }
   }
 

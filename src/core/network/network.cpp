@@ -111,7 +111,8 @@ Network solve(const MatrixF& s, double rho, const VectorD& weights, const Sparse
 // From just under the largest correlation, where the first edge appears.
 std::vector<double> default_rhos(const MatrixF& s) {
   float largest = 0.05F;
-  for (Index j = 1; j < s.cols(); ++j) largest = std::max(largest, s.col(j).head(j).cwiseAbs().maxCoeff());
+  for (Index j = 1; j < s.cols(); ++j)
+    largest = std::max(largest, s.col(j).head(j).cwiseAbs().maxCoeff());
   std::vector<double> rhos = {0.9 * std::min(largest, 1.0F)};
   while (rhos.back() > 0.01) rhos.push_back(0.85 * rhos.back());
   return rhos;

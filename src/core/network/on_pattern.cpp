@@ -57,8 +57,7 @@ class Round {
  public:
   // Starts as near to `w` as the box and positive definiteness allow.
   Round(const Block& block, const std::vector<Edge>& edges, const Completion& w)
-      : dual(block.size(), edges),
-        minimiser([this](const VectorD& point, VectorD& gradient) {
+      : dual(block.size(), edges), minimiser([this](const VectorD& point, VectorD& gradient) {
           return dual.evaluate(point, gradient);
         }) {
     const Index entries = dual.pattern.entries();
@@ -110,7 +109,8 @@ bool pattern_is_cheaper(const SparseSymmetric& network) {
   }
   if (degrees.maxCoeff() < hub_degree / 2.0) return false;
   const auto size = static_cast<double>(network.size());
-  const double sweep = 12 * degrees.sum() * size + 300 * size * size + 3000 * degrees.square().sum();
+  const double sweep =
+      12 * degrees.sum() * size + 300 * size * size + 3000 * degrees.square().sum();
   return 200 * PatternDual(network.size(), network.edges).pattern.cost < 30 * sweep;
 }
 

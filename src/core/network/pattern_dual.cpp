@@ -25,7 +25,8 @@ void PatternDual::for_entries(const std::function<void(Index, Index, Index)>& vi
         continue;
       }
       Index entry = pattern.core_start(j - pattern.head);
-      for (Index i = j + 1; i < pattern.size(); ++i) visit(entry++, pattern.order[i], pattern.order[j]);
+      for (Index i = j + 1; i < pattern.size(); ++i)
+        visit(entry++, pattern.order[i], pattern.order[j]);
     }
   });
 }
@@ -100,7 +101,8 @@ double PatternDual::evaluate(const VectorD& w, VectorD& gradient) {
   for (Index j = pattern.head - 1; j >= 0; --j) {
     const double* slopes = regressions_.slopes.data() + pattern.starts[j];
     double* own = gradient.data() + pattern.starts[j];
-    for (Index a = 0; a < pattern.parent_count(j); ++a) own[a] = slopes[a] / regressions_.variances[j];
+    for (Index a = 0; a < pattern.parent_count(j); ++a)
+      own[a] = slopes[a] / regressions_.variances[j];
     pattern.for_parent_pairs(
         j, [&](Index a, Index b, Index entry) { gradient[entry] -= own[a] * slopes[b]; });
   }
@@ -141,7 +143,8 @@ VectorF PatternDual::curvature(const VectorD& w) const {
     VectorD alone(count);
     for (Index a = 0; a < count; ++a) alone[a] = root.col(a).tail(count - a).squaredNorm();
     const double precision = 1 / regressions_.variances[j];
-    const VectorD added = regressions_.slopes.segment(pattern.starts[j], count).cwiseAbs2() * precision;
+    const VectorD added =
+        regressions_.slopes.segment(pattern.starts[j], count).cwiseAbs2() * precision;
     total.segment(pattern.starts[j], count) += precision * (alone + 2 * added);
     pattern.for_parent_pairs(j, [&](Index a, Index b, Index entry) {
       total[entry] += added[a] * alone[b] + added[b] * alone[a] + 2 * added[a] * added[b];

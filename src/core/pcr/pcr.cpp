@@ -27,7 +27,8 @@ LinearFit fit_per_fold(const Design& design, const Design& scores, double varian
     const Components components(design, design.splits[fold]);
     const MatrixF values = components.scores(components.count_for(variance));
     const Design fold_scores(values, design.trait);
-    if (!solve_paths(fold_scores, {fold_scores.splits[fold]}, 1, curve).converged) converged = false;
+    if (!solve_paths(fold_scores, {fold_scores.splits[fold]}, 1, curve).converged)
+      converged = false;
     progress.advance();
   });
   Paths paths = solve_paths(scores, {scores.whole()}, 1, curve);

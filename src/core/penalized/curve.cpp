@@ -71,9 +71,9 @@ Grid make_grid(const Design& design, const Split& whole, double alpha,
                const std::vector<double>& given) {
   const bool by_krylov = alpha == 0 && design.trait.family == Family::gaussian;
   // The margin keeps rounding from letting a gene in at the first value.
-  const double top = alpha == 0 ? ridge_grid(design).lambdas.front()
-                                : (1 + 1e-6) * largest_gradient(design, whole) *
-                                      design.trait.moments.sd / alpha;
+  const double top =
+      alpha == 0 ? ridge_grid(design).lambdas.front()
+                 : (1 + 1e-6) * largest_gradient(design, whole) * design.trait.moments.sd / alpha;
   if (!given.empty()) return bridged(given, by_krylov ? 0 : top);
   Grid grid = alpha == 0 ? ridge_grid(design) : sparse_grid(design, alpha, top);
   grid.wanted.assign(grid.size(), true);

@@ -101,10 +101,10 @@ class SplitPath {
     const double step = lambda(checked_from_ + earlier) - lambda(known);
     const auto trend = static_cast<float>(step > 0 ? (lambda(known) - lambda(target)) / step : 0);
     const float margin = 1 + safety * static_cast<float>(1 + target - known);
-    reach_ = (reach_ * (1 + safety)).max(((1 + trend) * products.col(last) - trend * products.col(earlier))
-                            .array()
-                            .abs() *
-                        split_.inverse_scale.array() * (margin * inverse_bound(target)));
+    reach_ =
+        (reach_ * (1 + safety))
+            .max(((1 + trend) * products.col(last) - trend * products.col(earlier)).array().abs() *
+                 split_.inverse_scale.array() * (margin * inverse_bound(target)));
     Indices candidates;
     for (Index gene = 0; gene < reach_.size(); ++gene) {
       if (reach_[gene] > 1) candidates.push_back(gene);

@@ -187,7 +187,8 @@ LinearFit finish_fit(const Design& design, const Split& whole, const Curve& curv
   const std::vector<Solution>& solutions = paths.solutions.back();
   LinearFit fit = describe(curve);
   for (Index position = 0, k = 0; position < length(curve.candidates); ++position) {
-    if (curve.grid().wanted[position]) fit.candidates[k++].nonzero = length(solutions[position].which);
+    if (curve.grid().wanted[position])
+      fit.candidates[k++].nonzero = length(solutions[position].which);
   }
   fit.converged = paths.converged;
   polish(design, whole, solutions[curve.best()], fit);

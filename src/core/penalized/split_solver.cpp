@@ -64,7 +64,8 @@ void SplitSolver::extrapolate(const Solution& earlier, double ratio, Penalty pen
 }
 
 bool SplitSolver::solve(Penalty penalty, double tolerance) {
-  if (design_.trait.family == Family::gaussian) return quadratic_.solve(problem(penalty), tolerance);
+  if (design_.trait.family == Family::gaussian)
+    return quadratic_.solve(problem(penalty), tolerance);
   return newton(design_source(), penalty, tolerance) <= tolerance;
 }
 
@@ -96,8 +97,8 @@ double SplitSolver::newton(Source<T> source, Penalty penalty, double tolerance) 
   double accepted_worst = accepted_objective;
   for (int step = 0;; ++step) {
     update_link(source);
-    const double objective = source.loss.value() + penalty.l1 * beta_.lpNorm<1>() +
-                             penalty.l2 * beta_.squaredNorm() / 2;
+    const double objective =
+        source.loss.value() + penalty.l1 * beta_.lpNorm<1>() + penalty.l2 * beta_.squaredNorm() / 2;
     if (objective > accepted_objective + 1e-6 && step < most_steps) {
       beta_ = (beta_ + accepted) / 2;
       continue;

@@ -16,7 +16,8 @@ void fit_methods(const Population& population, const Draw& draw, Index folds,
                     draw_folds(sample.y, population.family, folds, draw.seed));
   const Design design(columns_of(sample.x), trait);
   result.gene_sd.resize(design.genes());
-  for (Index gene = 0; gene < design.genes(); ++gene) result.gene_sd[gene] = design.moments[gene].sd;
+  for (Index gene = 0; gene < design.genes(); ++gene)
+    result.gene_sd[gene] = design.moments[gene].sd;
   for (const RegressionMethod& method : methods) {
     result.fits.push_back(fit_regression(design, method));
   }

@@ -44,7 +44,8 @@ CountBlock draw_counts(const ScreenTruth& truth, const MatrixF& expression, Rand
   CountBlock block;
   for (Index cell = 0; cell < expression.cols(); ++cell) {
     const double depth = std::exp(0.3 * random.normal());
-    const Eigen::ArrayXf fold = (static_cast<float>(truth.count_scale) * expression.col(cell).array()).exp();
+    const Eigen::ArrayXf fold =
+        (static_cast<float>(truth.count_scale) * expression.col(cell).array()).exp();
     const size_t before = block.genes.size();
     for (int gene = 0; gene < fold.size(); ++gene) {
       const double count = random.poisson(depth * truth.mean_counts[gene] * fold[gene]);

@@ -10,10 +10,10 @@ struct ScreenTruth {
   MatrixD loadings;  // genes by factors; if it has no columns, each screen draws its own
   double density = 0.2;
   double loading_sd = 1;
-  VectorD noise_sd;      // one for each gene
-  VectorD guide_rates;   // the share of cells that have each guide
+  VectorD noise_sd;        // one for each gene
+  VectorD guide_rates;     // the share of cells that have each guide
   bool exclusive = false;  // whether a cell has at most one guide
-  VectorD mean_counts;   // of each gene; empty for Gaussian expression
+  VectorD mean_counts;     // of each gene; empty for Gaussian expression
   double count_scale = 0;  // the change in log rate for a unit of expression
 };
 
