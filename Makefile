@@ -24,7 +24,7 @@ install:
 
 lint: install
 	sh tools/setup.sh develop
-	Rscript -e 'lints <- lintr::lint_dir(); print(lints); quit(status = length(lints) > 0)'
+	Rscript tools/lint.R
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	echo $(SOURCES) | xargs -n 1 -P 2 sh -c 'clang-tidy --quiet "$$0" -- $(COMPILE)'
 

@@ -42,10 +42,12 @@ check_numbers <- function(
     noun <- if (whole) "whole number" else "number"
     amount <- if (is.null(size)) "one or more" else paste(commas(unique(size)), collapse = " or ")
     kind <- if (identical(amount, "1")) paste("a", noun) else paste0(amount, " ", noun, "s")
-    refuse(
-      "{.arg {arg}} must be {kind}, {describe_range(lower, upper, open)}, not
+    refuse(paste0(
+      "{.arg {arg}} must be ",
+      kind,
+      ", {describe_range(lower, upper, open)}, not
        {describe_value(value)}."
-    )
+    ))
   }
   as.double(value)
 }

@@ -10,7 +10,8 @@
 #' * `cov_sample()`: the correlation matrix of a pilot, plus 1e-5 on the diagonal.
 #' * `cov_network()`: the inverse of a fitted network's precision matrix.
 #'
-#' All but `cov_matrix()` give each gene a variance of 1.
+#' All but `cov_matrix()` give each gene a variance of 1. In `cov_sample()`, a constant gene has
+#' only the 1e-5.
 #'
 #' @param genes The number of genes.
 #' @param correlation The correlation of neighbours, or within a block.

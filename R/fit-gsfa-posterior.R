@@ -111,9 +111,9 @@ disagreement <- function(fit) {
   paste0(
     "The chains disagree: R-hat is above 1.1 for ",
     round(100 * fit$disagreeing),
-    "% of the effects that any ",
-    "of them calls. They may sit in different modes. The pooled LFSRs allow for that, so prefer them ",
-    "to one chain's; more iterations (`start = fit`) or fewer factors may also help."
+    "% of the effects that any of them calls. They may sit in different modes. ",
+    "The pooled LFSRs allow for that, so prefer them to one chain's; ",
+    "more iterations (`start = fit`) or fewer factors may also help."
   )
 }
 
@@ -129,15 +129,16 @@ disagreement <- function(fit) {
 #'   An unguided fit has Welch's `p_value` in place of `pip`.
 #' * `"loadings"`: `factor`, `gene`, `loading` and `pip`.
 #' * `"factors"`: `factor`, `cell` and its posterior mean `score`.
-#' * `"diagnostics"`: `guide`, `gene`, split `rhat` and the effective sample size `ess`. Both are `NA`
-#'   for an effect that was zero in every draw.
+#' * `"diagnostics"`: `guide`, `gene`, split `rhat` and the effective sample size `ess`. Both are
+#'   `NA` for an effect that was zero in every draw.
 #' * `"traces"`: `chain`, `iteration`, `quantity` and `value`, for at most 500 iterations.
 #'
 #' `glance()` gives one row. `autoplot()` gives a ggplot of `"guides"`, `"effects"`, `"loadings"` or
 #' `"traces"`.
 #' @name gsfa_fit
 #' @examples
-#' screen <- simulate_data(screen_model(genes = 100, factors = 4, effect = c(1, 0.6)), 400, seed = 1)
+#' model <- screen_model(genes = 100, factors = 4, effect = c(1, 0.6))
+#' screen <- simulate_data(model, 400, seed = 1)
 #' fit <- fit_gsfa(screen$y, screen$guides, factors = 4, chains = 2, seed = 1)
 #' glance(fit)
 #' tidy(fit, "guides")

@@ -2,8 +2,8 @@
 #'
 #' The model of Zhou et al. (2023) for CRISPR screens: guides shift a few latent factors, and each
 #' factor loads on some of the genes. Pooling genes through factors finds effects that a test of
-#' each gene misses. A guide's total effect on a gene sums over the factors, and its local false sign
-#' rate (LFSR) is the posterior chance that the effect is zero or has the other sign.
+#' each gene misses. A guide's total effect on a gene sums over the factors, and its local false
+#' sign rate (LFSR) is the posterior chance that the effect is zero or has the other sign.
 #'
 #' @details
 #' Genes are centred and scaled inside the fit, and effects are reported on the input's scale. Raw
@@ -21,8 +21,8 @@
 #' disagree, and the fit warns, when split R-hat exceeds 1.1 for more than a tenth of the effects
 #' that any chain calls.
 #'
-#' @param y Expression of cells by genes, in any of the forms in [omicsplan_inputs], or the result of
-#'   [normalize_counts()].
+#' @param y Expression of cells by genes, in any of the forms in [omicsplan_inputs], or the result
+#'   of [normalize_counts()].
 #' @param guides A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
 #'   column of `y`, or `NULL` for none. Cells whose label is missing are left out.
 #' @param factors The number of factors. By default, the number that [choose_factors()] suggests.
@@ -49,7 +49,8 @@
 #' @references Zhou, Luo, Liang, Chen and He (2023). *Nature Methods*.
 #'   \doi{10.1038/s41592-023-02017-4}
 #' @examples
-#' screen <- simulate_data(screen_model(genes = 200, factors = 5, effect = c(1, 0.6)), 400, seed = 1)
+#' model <- screen_model(genes = 200, factors = 5, effect = c(1, 0.6))
+#' screen <- simulate_data(model, 400, seed = 1)
 #' fit <- fit_gsfa(screen$y, screen$guides, factors = 5, seed = 1)
 #' fit
 #' subset(tidy(fit), lfsr < 0.05)
@@ -262,7 +263,8 @@ refuse_rank <- function(factors, rank) {
 #' @param most The largest number to consider.
 #' @param object The result of `choose_factors()`.
 #' @param ... Must be empty.
-#' @return A tibble with `factor`, `eigenvalue`, the `noise` edge, and `keep`. `autoplot()` draws it.
+#' @return A tibble with `factor`, `eigenvalue`, the `noise` edge, and `keep`. `autoplot()` draws
+#'   it.
 #' @examples
 #' screen <- simulate_data(screen_model(genes = 200, factors = 5), 400, seed = 1)
 #' scree <- choose_factors(screen$y, most = 12)

@@ -81,7 +81,8 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads) {
   )
   if (!is.finite(core$reweighted$optimality)) {
     refuse(
-      "No positive definite network was found at {.arg rho} {figure(core$plain$rho)}. Use a larger one."
+      "No positive definite network was found at {.arg rho} {figure(core$plain$rho)}. Use a larger
+       one."
     )
   }
   core$path$edges <- as.integer(core$path$edges)
@@ -105,10 +106,9 @@ report_grid_end <- function(path) {
   if (length(path$rho) < 2 || !best %in% c(1, length(path$rho)) || path$edges[best] == 0) {
     return()
   }
-  end <- if (best == 1) "sparse" else "dense"
   inform(
-    "The extended BIC is least at the {end} end of the grid, at {.arg rho} {figure(path$rho[best])}
-     with {commas(path$edges[best])} edges."
+    "The extended BIC is least at the {if (best == 1) 'sparse' else 'dense'} end of the grid, at
+     {.arg rho} {figure(path$rho[best])} with {commas(path$edges[best])} edges."
   )
 }
 
@@ -146,8 +146,8 @@ new_network <- function(core, network, penalty, genes, samples, objectives) {
 #' @return
 #' * `precision()`: a sparse symmetric Matrix, on the correlation scale.
 #' * `tidy()`: for `"edges"`, `from`, `to` and `partial_correlation`, strongest first. For `"path"`,
-#'   `rho`, `edges`, `ebic` and `optimality` of each plain fit. For `"degrees"`, `gene` and `degree`.
-#'   For `"reweighting"`, the log-penalised `objective` at each `step`, from 0.
+#'   `rho`, `edges`, `ebic` and `optimality` of each plain fit. For `"degrees"`, `gene` and
+#'   `degree`. For `"reweighting"`, the log-penalised `objective` at each `step`, from 0.
 #' * `glance()`: one row, with `optimality` the worst violation of an optimality condition.
 #' * `autoplot()`: a ggplot.
 #' @name network_fit

@@ -145,13 +145,15 @@ match_samples <- function(samples, names, arg) {
     spare <- setdiff(names, samples)
     twin <- spare[match(make.names(missing[1]), make.names(spare))]
     refuse(c(
-      "The names of {.arg {arg}} match {length(samples) - length(missing)} of {length(samples)} samples.",
+      "The names of {.arg {arg}} match {length(samples) - length(missing)} of {length(samples)}
+       samples.",
       x = "Only in the data: {some(missing)}.",
       x = if (length(spare) > 0) "Only in {.arg {arg}}: {some(spare)}.",
       i = if (is.na(twin)) {
         "Correct the names, or remove them to match by position."
       } else {
-        "{some(twin)} and {some(missing[1])} differ only as read.csv() and data.frame() rewrite names.
+        "{some(twin)} and {some(missing[1])} differ only as read.csv() and data.frame() rewrite
+         names.
          Read the file with {.code check.names = FALSE}."
       }
     ))

@@ -1,6 +1,9 @@
 # Data frames, as they come out of read.csv() and its relatives.
 
-id_header <- "^(x\\.{0,3})?(.*[._ ])?(ids?|names?|sample|cell|barcode|patient|subject|gene|probe|symbol)(id)?$"
+id_header <- paste0(
+  "^(x\\.{0,3})?(.*[._ ])?",
+  "(ids?|names?|sample|cell|barcode|patient|subject|gene|probe|symbol)(id)?$"
+)
 gene_header <- "gene|probe|symbol|feature|ensembl|transcript|protein"
 
 # `columns` that the frame has become metadata, and the rest its values.
@@ -141,7 +144,7 @@ text_cause <- function(text, wrong, frame) {
   if (grepl("[;\t|]", value) || grepl("(,.*){3}|[0-9] +[-0-9].* ", value)) {
     "The file was read with the wrong separator. Set `sep`, or use read.csv2() or read.delim()."
   } else if (grepl("^[-+]?[0-9.]*,[0-9]+([eE].*)?$", value)) {
-    "It has a decimal comma or a thousands separator. Read the file with `dec = \",\"`, or remove them."
+    "It has a decimal comma or a thousands separator. Read with `dec = \",\"`, or remove them."
   } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
     "It marks a missing value. List it in `na.strings` when you read the file."
   } else if (all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2) {

@@ -51,7 +51,8 @@ read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, t
   c(screen, guide_matrix(if (all(known)) guides else take_rows(guides, known), control))
 }
 
-# Counts are far from Gaussian, and depend on each cell's depth, so they are never fitted as they are.
+# Counts are far from Gaussian, and depend on each cell's depth, so they are never fitted as they
+# are.
 ready_expression <- function(table, threads) {
   check_finite(table, "y")
   numbers <- stored_numbers(table$values)
@@ -134,7 +135,8 @@ guide_matrix <- function(guides, control) {
   wrong <- which(!entries$x %in% 1)
   if (length(wrong) > 0) {
     refuse(c(
-      "{.arg guides} must hold 0 and 1, but has {entries$x[wrong[1]]} for {some(names[entries$j[wrong[1]]])} in cell {entries$i[wrong[1]]}.",
+      "{.arg guides} must hold 0 and 1, but has {entries$x[wrong[1]]} for
+       {some(names[entries$j[wrong[1]]])} in cell {entries$i[wrong[1]]}.",
       i = "Assign guides to cells from their counts first. Give numbered guides as a factor."
     ))
   }

@@ -197,10 +197,7 @@ check_finite <- function(table, arg) {
   } else {
     "Impute missing values, or remove the genes or samples that have them."
   }
-  refuse(c(
-    "{.arg {arg}} has the value {format(value)} at {locate(table, position)}.",
-    i = "{hint}"
-  ))
+  refuse(c("{.arg {arg}} has the value {format(value)} at {locate(table, position)}.", i = hint))
 }
 
 report_constant <- function(genes, constant) {

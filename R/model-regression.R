@@ -9,7 +9,8 @@
 #' logistic distribution's, of variance `pi^2 / 3`, so `snr` scales `beta`.
 #'
 #' With `s` the signal divided by its standard deviation, the departures are:
-#' * `unequal_variance = h`: the noise variance is `sigma^2 (1 + h s^2) / (1 + h)`, of the same mean.
+#' * `unequal_variance = h`: the noise variance is `sigma^2 (1 + h s^2) / (1 + h)`, of the same
+#'   mean.
 #' * `nonlinearity = k`: a term in `s^2 - 1` is added, with `k` times the signal's variance.
 #' * `measurement_error = e`: each gene is seen with added noise of `e` times its variance.
 #' * `test_shift = d`: in the test rows, every gene's mean is `d` standard deviations higher.
@@ -94,7 +95,8 @@ read_beta <- function(beta, genes) {
   wrong <- is.na(positions) | duplicated(positions)
   if (any(wrong)) {
     refuse(
-      "{.arg beta} repeats names, or has some that the covariance lacks: {some(names(beta)[wrong])}."
+      "{.arg beta} repeats names, or has some that the covariance lacks:
+       {some(names(beta)[wrong])}."
     )
   }
   stats::setNames(replace(numeric(length(genes)), positions, values), genes)

@@ -16,8 +16,8 @@
 #' @param exclusive Whether a cell has at most one guide. The cells left over are controls.
 #' @param counts If `TRUE`, expression is sparse Poisson counts, whose log rate is a quarter of
 #'   `factors %*% t(loadings)` plus a level for the gene and a depth for the cell.
-#' @param mean_count The typical count of a gene in a cell: one value, about which genes' levels then
-#'   spread, or one for each gene.
+#' @param mean_count The typical count of a gene in a cell: one value, about which genes' levels
+#'   then spread, or one for each gene.
 #' @return A model for [simulate_data()] and [run_study()].
 #' @examples
 #' model <- screen_model(genes = 100, factors = 4, effect = c(0.8, 0.4))
@@ -54,7 +54,8 @@ screen_model <- function(
   guide_rate <- rep_len(guide_rate, nrow(effects))
   if (check_flag(exclusive) && sum(guide_rate) > 1 + 1e-9) {
     refuse(
-      "Exclusive guides cannot cover more than all cells, but {.arg guide_rate} sums to {sum(guide_rate)}."
+      "Exclusive guides cannot cover more than all cells, but {.arg guide_rate} sums to
+       {sum(guide_rate)}."
     )
   }
   mean_count <- check_numbers(mean_count, 0, 1e6, size = c(1, genes))
@@ -82,7 +83,8 @@ read_effects <- function(effect, factors) {
   values <- check_numbers(effect, -50, 50)
   if (if (is.matrix(effect)) ncol(effect) != factors else length(effect) > factors) {
     refuse(
-      "{.arg effect} must be at most {factors} value{?s}, or a matrix with a column for each factor."
+      "{.arg effect} must be at most {factors} value{?s}, or a matrix with a column for each
+       factor."
     )
   }
   effects <- if (is.matrix(effect)) {

@@ -47,7 +47,8 @@ is_screen <- function(model) inherits(model, "omicsplan_screen_model")
 check_sample_size <- function(model, n, spare) {
   if (is.matrix(model[["x"]]) && max(n) + spare > nrow(model$x)) {
     refuse(
-      "With {nrow(model$x)} real samples to draw from, {.arg n} can be at most {nrow(model$x) - spare}."
+      "With {nrow(model$x)} real samples to draw from, {.arg n} can be at most
+       {nrow(model$x) - spare}."
     )
   }
 }

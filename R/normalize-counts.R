@@ -45,8 +45,10 @@ normalize_counts <- function(
   position <- cpp_first_non_count(stored_numbers(table$values))
   if (position > 0) {
     refuse(c(
-      "{.arg counts} has the value {stored_numbers(table$values)[position]} at {locate(table, position)}, which is not a count.",
-      i = "Give raw counts. Expression that is already normalised can go to {.fn fit_gsfa} as it is."
+      "{.arg counts} has the value {stored_numbers(table$values)[position]} at
+       {locate(table, position)}, which is not a count.",
+      i = "Give raw counts. Expression that is already normalised can go to {.fn fit_gsfa} as it
+       is."
     ))
   }
   if (gene_count(table) < 2) {
@@ -156,7 +158,8 @@ choose_genes <- function(genes, names, source, job) {
   }
   if (!is.numeric(genes) || length(genes) != 1) {
     refuse(
-      "{.arg genes} must be how many to keep, their names, or TRUE or FALSE for each of the {length(names)} genes."
+      "{.arg genes} must be how many to keep, their names, or TRUE or FALSE for each of the
+       {length(names)} genes."
     )
   }
   if (check_count(genes) >= length(names)) {

@@ -12,7 +12,8 @@
 #'   is that of meeting it.
 #' * `tidy()` of a screen plan: `cells` for each guide, `total_cells`, `method`, `power` with its
 #'   Monte Carlo standard error, and `fdr`.
-#' * `glance()`: the `verdict`, the size needed and the `method`; for a screen, a row for each method.
+#' * `glance()`: the `verdict`, the size needed and the `method`; for a screen, a row for each
+#'   method.
 #' * `autoplot()`: a ggplot of the curves.
 #' @name plan_results
 #' @examples

@@ -14,7 +14,8 @@
 #'   [screen_model()].
 #' @param cells The mean numbers of cells for each guide.
 #' @param power The share of the effects of interest that must be found.
-#' @param min_effect Effects of interest are at least this large, in standard deviations of the gene.
+#' @param min_effect Effects of interest are at least this large, in standard deviations of the
+#'   gene.
 #' @param replicates The number of screens simulated at each size.
 #' @inheritParams fit_penalized
 #' @return A plan with the methods in [plan_results].

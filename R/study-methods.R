@@ -8,8 +8,10 @@
 #' | `"elastic_net"` | `alpha = c(0.1, 0.25, 0.5, 0.75, 0.9)`, cross-validated; `lambda` |
 #' | `"relaxed_lasso"`, `"adaptive_lasso"`, `"component_lasso"` | `alpha = 1`; `lambda` |
 #' | `"pcr"` | `variance = 0.9`; `pca = "once"`, as in [fit_pcr()] |
-#' | `"gsfa"`, `"gsfa_unguided"` | `factors` (the model's); `iterations = 500`; `keep = 200`; `prior`, `start` and `priors`, as in [fit_gsfa()] |
+#' | `"gsfa"`, `"gsfa_unguided"` | `factors` (the model's); `iterations = 500`; `keep = 200` |
 #' | `"welch"` | none |
+#'
+#' The two GSFA methods also take `prior`, `start` and `priors`, as in [fit_gsfa()].
 #'
 #' @param name The method's name.
 #' @param ... Its settings.

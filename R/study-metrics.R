@@ -66,7 +66,8 @@ two_class_curve <- function(observed, predicted) {
 }
 
 # Of the K genes of largest `size`, the share that are true, K being the number of true ones. Genes
-# tied for the last places count their expected share. A group earns at most its number of true genes.
+# tied for the last places count their expected share. A group earns at most its number of true
+# genes.
 recovery <- function(size, true, groups = NULL) {
   wanted <- sum(true)
   if (wanted == 0) {

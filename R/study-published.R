@@ -128,9 +128,9 @@ study_sparsity <- function(
 
 #' The screen study
 #'
-#' The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500 genes
-#' and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and keeps
-#' the last 200.
+#' The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500
+#' genes and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and
+#' keeps the last 200.
 #'
 #' @inheritParams run_study
 #' @param effect The guide's effects on its factor.

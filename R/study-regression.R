@@ -113,7 +113,7 @@ fit_user_regression <- function(method, data) {
 
 check_predictions <- function(predicted, data) {
   problem <- if (is.null(predicted)) {
-    "must return a function that predicts, a fit with a predict() method, or an intercept and coefficients"
+    "must return a function that predicts, a fit with a predict() method, or coefficients"
   } else if (
     !is.numeric(predicted) || length(predicted) != length(data$test_y) || !all(is.finite(predicted))
   ) {

@@ -32,7 +32,8 @@ run_task <- function(task) {
   run_chunk(task$model, prepare_model(task$model, job), task$cell, task$plan, job)
 }
 
-# The variables and packages that the user's functions need, which future does not look for in a list.
+# The variables and packages that the user's functions need, which future does not look for in a
+# list.
 user_needs <- function(plan) {
   found <- lapply(Filter(is.function, c(plan$methods, plan$metrics)), function(fun) {
     future::getGlobalsAndPackages(

@@ -26,7 +26,8 @@ test_genes <- function(y, guides, control = NULL, assay = NULL, threads = NULL) 
   report_constant(screen$genes, tests$constant)
   if (any(tests$too_few)) {
     inform(
-      "Too few cells to test {sum(tests$too_few)} guide{?s}: {some(colnames(tests$effect)[tests$too_few])}."
+      "Too few cells to test {sum(tests$too_few)} guide{?s}:
+       {some(colnames(tests$effect)[tests$too_few])}."
     )
   }
   long_table(tests[c("effect", "p_value", "fdr")], "gene", "guide")
@@ -42,7 +43,8 @@ long_table <- function(matrices, row_label, column_label) {
   )
 }
 
-# Matrices of genes by guides. A control cell that also has another guide counts for that guide only.
+# Matrices of genes by guides. A control cell that also has another guide counts for that guide
+# only.
 welch_tests <- function(screen, job) {
   guides <- screen$guides
   baseline <- screen$baseline

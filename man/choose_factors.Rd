@@ -10,8 +10,8 @@ choose_factors(y, most = 50, assay = NULL, threads = NULL)
 \method{autoplot}{omicsplan_scree}(object, ...)
 }
 \arguments{
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result of
-\code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
+of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{most}{The largest number to consider.}
 
@@ -24,7 +24,8 @@ choose_factors(y, most = 50, assay = NULL, threads = NULL)
 \item{...}{Must be empty.}
 }
 \value{
-A tibble with \code{factor}, \code{eigenvalue}, the \code{noise} edge, and \code{keep}. \code{autoplot()} draws it.
+A tibble with \code{factor}, \code{eigenvalue}, the \code{noise} edge, and \code{keep}. \code{autoplot()} draws
+it.
 }
 \description{
 Compares the leading eigenvalues of the genes' correlation matrix with the largest that

@@ -56,7 +56,8 @@ a matrix of all pairs. \code{\link[=as.matrix]{as.matrix()}} gives that matrix. 
 \item \code{cov_network()}: the inverse of a fitted network's precision matrix.
 }
 
-All but \code{cov_matrix()} give each gene a variance of 1.
+All but \code{cov_matrix()} give each gene a variance of 1. In \code{cov_sample()}, a constant gene has
+only the 1e-5.
 }
 \examples{
 as.matrix(cov_ar1(4, 0.5))

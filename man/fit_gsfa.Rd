@@ -24,8 +24,8 @@ fit_gsfa(
 )
 }
 \arguments{
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result of
-\code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
+of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
 column of \code{y}, or \code{NULL} for none. Cells whose label is missing are left out.}
@@ -72,8 +72,8 @@ A fit with the methods in \link{gsfa_fit}.
 \description{
 The model of Zhou et al. (2023) for CRISPR screens: guides shift a few latent factors, and each
 factor loads on some of the genes. Pooling genes through factors finds effects that a test of
-each gene misses. A guide's total effect on a gene sums over the factors, and its local false sign
-rate (LFSR) is the posterior chance that the effect is zero or has the other sign.
+each gene misses. A guide's total effect on a gene sums over the factors, and its local false
+sign rate (LFSR) is the posterior chance that the effect is zero or has the other sign.
 }
 \details{
 Genes are centred and scaled inside the fit, and effects are reported on the input's scale. Raw
@@ -92,7 +92,8 @@ disagree, and the fit warns, when split R-hat exceeds 1.1 for more than a tenth 
 that any chain calls.
 }
 \examples{
-screen <- simulate_data(screen_model(genes = 200, factors = 5, effect = c(1, 0.6)), 400, seed = 1)
+model <- screen_model(genes = 200, factors = 5, effect = c(1, 0.6))
+screen <- simulate_data(model, 400, seed = 1)
 fit <- fit_gsfa(screen$y, screen$guides, factors = 5, seed = 1)
 fit
 subset(tidy(fit), lfsr < 0.05)

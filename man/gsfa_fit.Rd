@@ -30,8 +30,8 @@
 An unguided fit has Welch's \code{p_value} in place of \code{pip}.
 \item \code{"loadings"}: \code{factor}, \code{gene}, \code{loading} and \code{pip}.
 \item \code{"factors"}: \code{factor}, \code{cell} and its posterior mean \code{score}.
-\item \code{"diagnostics"}: \code{guide}, \code{gene}, split \code{rhat} and the effective sample size \code{ess}. Both are \code{NA}
-for an effect that was zero in every draw.
+\item \code{"diagnostics"}: \code{guide}, \code{gene}, split \code{rhat} and the effective sample size \code{ess}. Both are
+\code{NA} for an effect that was zero in every draw.
 \item \code{"traces"}: \code{chain}, \code{iteration}, \code{quantity} and \code{value}, for at most 500 iterations.
 }
 
@@ -42,7 +42,8 @@ for an effect that was zero in every draw.
 Methods for a GSFA fit
 }
 \examples{
-screen <- simulate_data(screen_model(genes = 100, factors = 4, effect = c(1, 0.6)), 400, seed = 1)
+model <- screen_model(genes = 100, factors = 4, effect = c(1, 0.6))
+screen <- simulate_data(model, 400, seed = 1)
 fit <- fit_gsfa(screen$y, screen$guides, factors = 4, chains = 2, seed = 1)
 glance(fit)
 tidy(fit, "guides")

@@ -28,8 +28,8 @@ precision(fit)
 \itemize{
 \item \code{precision()}: a sparse symmetric Matrix, on the correlation scale.
 \item \code{tidy()}: for \code{"edges"}, \code{from}, \code{to} and \code{partial_correlation}, strongest first. For \code{"path"},
-\code{rho}, \code{edges}, \code{ebic} and \code{optimality} of each plain fit. For \code{"degrees"}, \code{gene} and \code{degree}.
-For \code{"reweighting"}, the log-penalised \code{objective} at each \code{step}, from 0.
+\code{rho}, \code{edges}, \code{ebic} and \code{optimality} of each plain fit. For \code{"degrees"}, \code{gene} and
+\code{degree}. For \code{"reweighting"}, the log-penalised \code{objective} at each \code{step}, from 0.
 \item \code{glance()}: one row, with \code{optimality} the worst violation of an optimality condition.
 \item \code{autoplot()}: a ggplot.
 }

@@ -38,7 +38,8 @@
 is that of meeting it.
 \item \code{tidy()} of a screen plan: \code{cells} for each guide, \code{total_cells}, \code{method}, \code{power} with its
 Monte Carlo standard error, and \code{fdr}.
-\item \code{glance()}: the \code{verdict}, the size needed and the \code{method}; for a screen, a row for each method.
+\item \code{glance()}: the \code{verdict}, the size needed and the \code{method}; for a screen, a row for each
+method.
 \item \code{autoplot()}: a ggplot of the curves.
 }
 }

@@ -22,7 +22,8 @@ plan_screen(
 
 \item{power}{The share of the effects of interest that must be found.}
 
-\item{min_effect}{Effects of interest are at least this large, in standard deviations of the gene.}
+\item{min_effect}{Effects of interest are at least this large, in standard deviations of the
+gene.}
 
 \item{replicates}{The number of screens simulated at each size.}
 

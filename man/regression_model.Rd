@@ -53,7 +53,8 @@ logistic distribution's, of variance \code{pi^2 / 3}, so \code{snr} scales \code
 
 With \code{s} the signal divided by its standard deviation, the departures are:
 \itemize{
-\item \code{unequal_variance = h}: the noise variance is \verb{sigma^2 (1 + h s^2) / (1 + h)}, of the same mean.
+\item \code{unequal_variance = h}: the noise variance is \verb{sigma^2 (1 + h s^2) / (1 + h)}, of the same
+mean.
 \item \code{nonlinearity = k}: a term in \code{s^2 - 1} is added, with \code{k} times the signal's variance.
 \item \code{measurement_error = e}: each gene is seen with added noise of \code{e} times its variance.
 \item \code{test_shift = d}: in the test rows, every gene's mean is \code{d} standard deviations higher.

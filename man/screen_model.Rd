@@ -40,8 +40,8 @@ guides by factors.}
 
 \item{noise_variance}{One value, or one for each gene.}
 
-\item{mean_count}{The typical count of a gene in a cell: one value, about which genes' levels then
-spread, or one for each gene.}
+\item{mean_count}{The typical count of a gene in a cell: one value, about which genes' levels
+then spread, or one for each gene.}
 }
 \value{
 A model for \code{\link[=simulate_data]{simulate_data()}} and \code{\link[=run_study]{run_study()}}.

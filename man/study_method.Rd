@@ -24,9 +24,12 @@ A method's name alone, in the \code{methods} of \code{\link[=run_study]{run_stud
    \code{"elastic_net"} \tab \code{alpha = c(0.1, 0.25, 0.5, 0.75, 0.9)}, cross-validated; \code{lambda} \cr
    \code{"relaxed_lasso"}, \code{"adaptive_lasso"}, \code{"component_lasso"} \tab \code{alpha = 1}; \code{lambda} \cr
    \code{"pcr"} \tab \code{variance = 0.9}; \code{pca = "once"}, as in \code{\link[=fit_pcr]{fit_pcr()}} \cr
-   \code{"gsfa"}, \code{"gsfa_unguided"} \tab \code{factors} (the model's); \code{iterations = 500}; \code{keep = 200}; \code{prior}, \code{start} and \code{priors}, as in \code{\link[=fit_gsfa]{fit_gsfa()}} \cr
+   \code{"gsfa"}, \code{"gsfa_unguided"} \tab \code{factors} (the model's); \code{iterations = 500}; \code{keep = 200} \cr
    \code{"welch"} \tab none \cr
 }
+
+
+The two GSFA methods also take \code{prior}, \code{start} and \code{priors}, as in \code{\link[=fit_gsfa]{fit_gsfa()}}.
 }
 \examples{
 model <- regression_model(cov_ar1(100, 0.8), beta_pattern(100, 10), snr = 3)

@@ -45,9 +45,9 @@ study_screen(
 A study, as from \code{\link[=run_study]{run_study()}}, with \code{effect} and \code{density} as columns.
 }
 \description{
-The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500 genes
-and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and keeps
-the last 200.
+The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500
+genes and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and
+keeps the last 200.
 }
 \examples{
 study <- study_screen(effect = 0.6, density = 0.2, replicates = 2, seed = 1)

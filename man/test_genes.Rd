@@ -7,8 +7,8 @@
 test_genes(y, guides, control = NULL, assay = NULL, threads = NULL)
 }
 \arguments{
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result of
-\code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
+of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
 column of \code{y}, or \code{NULL} for none. Cells whose label is missing are left out.}

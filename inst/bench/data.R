@@ -67,6 +67,16 @@ gene_as_trait <- function(x, gene) {
   list(x = x[, -gene], y = unname(x[, gene]))
 }
 
+# A trait's own counts must stay out of the predictors' library sizes, or they give it away.
+screen_gene <- function(screen, name) {
+  others <- colnames(screen$counts) != name
+  residuals <- function(...) as.matrix(omicsplan::normalize_counts(...))
+  list(
+    x = residuals(screen$counts[, others], genes = screen$detected[others]),
+    y = drop(residuals(screen$counts, genes = name))
+  )
+}
+
 # Regressions with enough samples to draw a pilot from, and a study several times its size. Those
 # marked `tuning` set the forecast's priors; the others were first run after the priors were fixed.
 forecast_tasks <- function() {
@@ -86,19 +96,7 @@ forecast_tasks <- function() {
   plants <- arabidopsis()
   blood <- leukaemia()
   screen <- papalexi()
-  # A trait's own counts must stay out of the predictors' library sizes, or they give it away.
-  screen_gene <- function(name) {
-    from(screen, function(data) {
-      others <- colnames(data$counts) != name
-      list(
-        x = as.matrix(omicsplan::normalize_counts(
-          data$counts[, others],
-          genes = data$detected[others]
-        )),
-        y = drop(as.matrix(omicsplan::normalize_counts(data$counts, genes = name)))
-      )
-    })
-  }
+  from_screen <- function(name) from(screen, function(data) screen_gene(data, name))
   # Crossa et al. (2010) and Valdar et al. (2006): markers of 599 wheat lines and of 1,814 mice.
   wheat <- public_data("wheat", "BGLR")
   mice <- public_data("mice", "BGLR")
@@ -119,9 +117,9 @@ forecast_tasks <- function() {
     list(
       "Arabidopsis temperature" = task(plants, 100, 600, TRUE),
       "Arabidopsis temperature, small pilot" = task(plants, 50, 200, TRUE),
-      "Papalexi PSMB9" = task(screen_gene("PSMB9"), 100, 600, TRUE),
-      "Papalexi STAT1" = task(screen_gene("STAT1"), 100, 600, TRUE),
-      "Papalexi CYBA" = task(screen_gene("CYBA"), 200, 1000, TRUE),
+      "Papalexi PSMB9" = task(from_screen("PSMB9"), 100, 600, TRUE),
+      "Papalexi STAT1" = task(from_screen("STAT1"), 100, 600, TRUE),
+      "Papalexi CYBA" = task(from_screen("CYBA"), 200, 1000, TRUE),
       "Wheat yield" = task(list(x = wheat$wheat.X, y = wheat$wheat.Y[, 1]), 100, 500, TRUE),
       "Mouse body weight" = task(
         list(x = mice$mice.X, y = mice$mice.pheno$Obesity.EndNormalBW),
@@ -131,8 +129,8 @@ forecast_tasks <- function() {
       ),
       "Leukaemia gene 10" = task(gene(blood$x, 10), 27, 110, TRUE),
       "Leukaemia gene 300" = task(gene(blood$x, 300), 27, 110, TRUE),
-      "Papalexi UBE2L6" = task(screen_gene("UBE2L6"), 100, 600, FALSE),
-      "Papalexi NFKBIA" = task(screen_gene("NFKBIA"), 100, 600, FALSE),
+      "Papalexi UBE2L6" = task(from_screen("UBE2L6"), 100, 600, FALSE),
+      "Papalexi NFKBIA" = task(from_screen("NFKBIA"), 100, 600, FALSE),
       "Mouse HDL cholesterol" = task(
         list(x = mice$mice.X, y = mice$mice.pheno$Biochem.HDL),
         120,

@@ -43,7 +43,7 @@ test_that("every instruction set gives the same results within tolerance", {
   expect_refusal(fit_network(diag(3)), "omicsplan.kernels")
 })
 
-test_that("a seed leaves the user's generator and options alone, and set.seed() stands in for one", {
+test_that("a seed leaves the generator and options alone, and set.seed() stands in for one", {
   calls <- function(seed) {
     noisy <- list(noisy = function(x, y) function(newx) rnorm(nrow(newx)))
     pilot <- example_pilot(30, 10)

@@ -1,6 +1,6 @@
-# A joint-distribution test (Geweke 2004). If parameters come from the prior and data from them, then
-# a sampler that targets the posterior leaves their joint distribution as it was. So any function of
-# the two has the same mean before and after some iterations.
+# A joint-distribution test (Geweke 2004). If parameters come from the prior and data from them,
+# then a sampler that targets the posterior leaves their joint distribution as it was. So any
+# function of the two has the same mean before and after some iterations.
 
 test_priors <- list(
   guide_density = c(3, 3),

@@ -27,9 +27,9 @@ expected <- suppressMessages(mixed_study())
 
 expect_same_study <- function() {
   withr::local_seed(1)
-  state <- .Random.seed
+  state <- globalenv()$.Random.seed
   expect_identical(suppressMessages(mixed_study()), expected)
-  expect_identical(.Random.seed, state)
+  expect_identical(globalenv()$.Random.seed, state)
 }
 
 test_that("multisession gives the sequential result", {
