@@ -134,6 +134,7 @@ test_that("an elastic net still fits a trait in large units", {
   fit <- fit_penalized(data$x, data$y * 1e6, alpha = 0.5, folds = data$folds)
   ridge <- fit_penalized(data$x, data$y * 1e6, alpha = 0, folds = data$folds)
   expect_lt(glance(fit)$cv_error, 1.02 * glance(ridge)$cv_error)
+  expect_true(glance(fit)$converged)
 })
 
 test_that("logistic fits meet their conditions, and stay finite on separable classes", {

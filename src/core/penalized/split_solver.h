@@ -12,8 +12,8 @@ struct Penalty {
   Penalty(const Trait& trait, double alpha, double lambda)
       : l1(lambda * alpha / trait.moments.sd), l2(lambda * (1 - alpha)) {}
 
-  // What tolerances are relative to.
-  double size() const { return l1 > 0 ? l1 : std::min(l2, 0.05); }
+  // What tolerances are relative to. An l1 term far below the ridge term is lost in its rounding.
+  double size() const { return std::max(l1, (l1 > 0 ? 1e-3 : 1) * std::min(l2, 0.05)); }
 
   double l1, l2;
 };
