@@ -30,14 +30,8 @@ base_plot <- function(data, mapping, colours = 0) {
     }
 }
 
-reference_line <- function(..., diagonal = FALSE) {
-  draw <- if (diagonal) {
-    ggplot2::geom_abline
-  } else if ("xintercept" %in% ...names()) {
-    ggplot2::geom_vline
-  } else {
-    ggplot2::geom_hline
-  }
+reference_line <- function(...) {
+  draw <- if ("xintercept" %in% ...names()) ggplot2::geom_vline else ggplot2::geom_hline
   draw(..., linetype = "dashed", colour = "grey45")
 }
 

@@ -21,7 +21,7 @@ measure <- function(job, input, data, ours, peers, accuracy, target, share = 1, 
     cat(job, ", ", input, ": skipped, for want of its peer or its data\n", sep = "")
     return(NULL)
   }
-  memory <- peak_memory(all_threads <- timed(function() ours(data, NULL)))
+  all_threads <- timed(function() ours(data, NULL))
   one_thread <- timed(function() ours(data, 1))
   others <- lapply(peers, function(peer) timed(function() peer(data)))
   fixed <- if (is.null(start_up)) 0 else timed(function() start_up(data))$seconds
@@ -35,7 +35,7 @@ measure <- function(job, input, data, ours, peers, accuracy, target, share = 1, 
     ratio = min(seconds) / all_threads$seconds,
     target = target,
     one_thread_ratio = min(seconds) / one_thread$seconds,
-    peak_mb = memory,
+    peak_mb = cost_afresh(ours, data, NULL)$peak_mb,
     accuracy = accuracy(data, all_threads$value, others[[1]]$value),
     peers = toString(paste(names(seconds), signif(seconds, 3), "s"))
   )

@@ -7,6 +7,7 @@
 library(omicsplan)
 source("inst/bench/workloads.R")
 source("inst/bench/data.R")
+source("inst/bench/timing.R")
 
 # Enough of a study to draw its box plots again.
 thin <- function(study, metrics) {
@@ -60,6 +61,16 @@ screen_study <- function(name, ...) {
   )
 }
 
+# The calls of the CRISPR guide. The cells' own scores are most of a fit, and it shows none of them.
+real_screen <- function(name) {
+  screen <- papalexi()
+  residuals <- normalize_counts(screen$counts, screen$covariates, genes = screen$detected)
+  control <- "non-targeting"
+  fit <- fit_gsfa(residuals, screen$target, 20, iterations = 3000, control = control, chains = 4, seed = 1)
+  fit$factors <- unname(fit$factors[, 0])
+  list(fit = fit, tests = test_genes(residuals, screen$target, control))
+}
+
 parts <- list(
   "network-synthetic" = function(name) network_study(name, field_pilot(), rho = (3:7) / 10),
   "network-arabidopsis" = function(name) network_study(name, arabidopsis(), rho = NULL),
@@ -68,6 +79,7 @@ parts <- list(
   "screen-null" = function(name) {
     screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch"))
   },
+  papalexi = real_screen,
   sparsity = function(name) {
     study <- study_sparsity(seed = 1)
     list(summary = summary(study), study = study)
@@ -75,7 +87,7 @@ parts <- list(
 )
 
 for (name in if (length(commandArgs(TRUE)) > 0) commandArgs(TRUE) else names(parts)) {
-  seconds <- system.time(result <- parts[[name]](name))[["elapsed"]]
+  spent <- cost(result <- parts[[name]](name))
   saveRDS(result, file.path("inst", "extdata", paste0(name, ".rds")), compress = "xz")
-  cat(name, "took", round(seconds), "s\n")
+  print(cbind(name, spent))
 }

@@ -14,20 +14,32 @@ timed <- function(run) {
   list(value = value, seconds = stats::median(seconds))
 }
 
-# The most memory, in megabytes, that `code` adds to the process. Only Linux can reset that mark.
-peak_memory <- function(code) {
-  if (Sys.info()[["sysname"]] != "Linux") {
-    force(code)
-    return(NA_real_)
-  }
+# The seconds that `code` takes, and the most megabytes that it adds to the process. Only Linux can
+# reset that mark.
+cost <- function(code) {
+  linux <- Sys.info()[["sysname"]] == "Linux"
   high_water <- function() {
-    as.double(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+    status <- if (linux) readLines("/proc/self/status") else "VmHWM"
+    as.double(gsub("\\D", "", grep("^VmHWM", status, value = TRUE))) / 1024
   }
   gc()
-  cat("5", file = "/proc/self/clear_refs")
+  if (linux) {
+    cat("5", file = "/proc/self/clear_refs")
+  }
   before <- high_water()
-  force(code)
-  high_water() - before
+  seconds <- system.time(code, gcFirst = FALSE)[["elapsed"]]
+  data.frame(seconds = seconds, peak_mb = high_water() - before)
+}
+
+# A process that has run other jobs reuses their memory, which would hide this one's.
+cost_afresh <- function(run, ...) {
+  callr::r(
+    function(cost, run, arguments) {
+      library(omicsplan)
+      cost(suppressMessages(do.call(run, arguments)))
+    },
+    list(cost, run, list(...))
+  )
 }
 
 # Replaces the rows of a stored table that were measured again, matching on its first two columns.

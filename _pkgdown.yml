@@ -1,0 +1,48 @@
+template:
+  bootstrap: 5
+
+reference:
+  - title: Plan a study
+    contents: [plan_sample_size, plan_screen, plan_results]
+  - title: Fit
+    contents:
+      - fit_penalized
+      - fit_pcr
+      - linear_fit
+      - fit_network
+      - network_fit
+  - title: CRISPR screens
+    contents: [normalize_counts, choose_factors, fit_gsfa, gsfa_fit, test_genes]
+  - title: Run simulation studies
+    contents:
+      - run_study
+      - study_method
+      - study_results
+      - compare_methods
+      - recover_study
+      - study_network
+      - study_sparsity
+      - study_screen
+  - title: State a truth
+    contents:
+      - regression_model
+      - beta_pattern
+      - covariances
+      - cov_graph
+      - covariance_methods
+      - pilot_models
+      - resampling_model
+      - screen_model
+      - factorial_models
+      - simulate_data
+      - check_design
+  - title: Data and options
+    contents: [omicsplan_inputs, example_pilot, omicsplan-package]
+
+articles:
+  - title: Guides
+    navbar: ~
+    contents: [omicsplan, crispr-screen, own-studies, migrating, performance]
+  - title: Published studies
+    navbar: Published studies
+    contents: [sparsity-study, network-study, screen-study]

@@ -1,0 +1,76 @@
+# The time and memory of public functions on large inputs, most of them at two sizes.
+#
+#   Rscript inst/bench/scale.R [pattern]
+#
+# Run it from the package's root, on a quiet machine. Results also go to inst/extdata/scale.csv.
+
+library(omicsplan)
+for (file in c("workloads", "data", "timing")) {
+  source(file.path("inst", "bench", paste0(file, ".R")))
+}
+pattern <- c(commandArgs(TRUE), ".")[1]
+
+# `data` is built only if the job is wanted.
+record <- function(job, input, data, run) {
+  if (grepl(pattern, paste0(job, ", ", input))) {
+    row <- cbind(job, input, cost_afresh(run, data))
+    store_rows(row, "scale")
+    cat(sprintf("%s, %s: %.2f s, %.0f MB\n", job, input, row$seconds, row$peak_mb))
+  }
+}
+
+commas <- function(count) format(count, big.mark = ",", scientific = FALSE)
+
+for (cells in c(1e5, 1e6)) {
+  input <- paste(commas(cells), "cells x 2,000 genes")
+  model <- screen_model(2000, 10, (5:10) / 10, guide_rate = 0.05, counts = TRUE, mean_count = 0.04)
+  delayedAssign("screen", simulate_data(model, cells, seed = 1))
+  record("simulate_data(), counts", input, list(model, cells), function(data) {
+    simulate_data(data[[1]], data[[2]], seed = 1)
+  })
+  record("normalize_counts()", input, screen, function(data) normalize_counts(data$y, genes = 1000))
+  record("test_genes()", input, screen, function(data) test_genes(data$y, data$guides))
+  for (iterations in c(1000, 11000)) {
+    job <- paste0("fit_gsfa(), ", commas(iterations), " iterations")
+    record(job, input, c(screen, iterations = iterations), function(data) {
+      fit_gsfa(data$y, data$guides, 10, iterations = data$iterations, seed = 1)
+    })
+  }
+}
+
+for (genes in c(2000, 20000)) {
+  input <- paste("1,000 x", commas(genes))
+  delayedAssign("pilot", module_regression(1000, genes, 20, 0.3))
+  record("fit_penalized(), matrix", input, pilot, function(data) fit_penalized(data$x, data$y))
+  record("fit_penalized(), data frame", input, data.frame(y = pilot$y, pilot$x), function(data) {
+    fit_penalized(data, "y")
+  })
+  record("simulate_data(), network", input, genes, function(data) {
+    simulate_data(regression_model(cov_graph(data, "scale_free"), beta_pattern(data, 10)), 1000)
+  })
+  record(
+    "plan_sample_size()",
+    paste("100 x", commas(genes)),
+    module_regression(100, genes, 5, 0.3),
+    function(data) plan_sample_size(data$x, data$y, target = c(r2 = 0.5))
+  )
+}
+
+for (replicates in c(2500, 25000)) {
+  input <- paste("a study of", commas(4 * replicates), "fits")
+  delayedAssign(
+    "study",
+    run_study(regression_model(cov_ar1(5), beta_pattern(5, 2)), c(20, 40), replicates = replicates)
+  )
+  record("summary(), compare_methods()", input, study, function(data) {
+    list(summary(data), compare_methods(data), tidy(data))
+  })
+  record("autoplot()", input, study, function(data) ggplot2::ggplot_build(autoplot(data)))
+}
+
+record(
+  "study_network(), rho 0.5, 10 replicates",
+  "128 x 12,625 leukaemia genes",
+  gene_as_trait(leukaemia()$x, 10),
+  function(data) study_network(data$x, data$y, 0.5, replicates = 10, seed = 1)
+)
