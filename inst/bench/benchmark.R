@@ -15,7 +15,7 @@ for (file in c("workloads", "data", "timing", "jobs-regression", "jobs-network",
 # and its time past `start_up(data)` is scaled. `accuracy(data, ours, peer)` compares us with the
 # first peer.
 measure <- function(job, input, data, ours, peers, accuracy, target, share = 1, start_up = NULL) {
-  peers <- peers[vapply(names(peers), is_installed, TRUE)]
+  peers <- peers[vapply(names(peers), requireNamespace, TRUE, quietly = TRUE)]
   data <- if (length(peers) > 0) data()
   if (is.null(data)) {
     cat(job, ", ", input, ": skipped, for want of its peer or its data\n", sep = "")

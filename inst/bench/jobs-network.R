@@ -63,14 +63,17 @@ network_study_job <- function(input, replicates, peer_replicates) {
     input = paste0(input, ", ", replicates, " replicates"),
     data = function() {
       pilot <- network_inputs[[input]]()
-      if (!is.null(pilot)) simrnet_truth(pilot, 0.5)
+      if (!is.null(pilot)) {
+        truth <- simrnet_truth(pilot, 0.5)
+        truth$true_beta <- as.vector(stats::coef(truth$res, s = "lambda.min"))[-1]
+        truth
+      }
     },
     ours = function(data, threads) {
-      beta <- as.vector(stats::coef(data$res, s = "lambda.min"))[-1]
       models <- lapply(data$A, function(root) {
         regression_model(
           cov_matrix(unname(as.matrix(Matrix::crossprod(root)))),
-          beta,
+          data$true_beta,
           data$sd.error
         )
       })

@@ -51,7 +51,8 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
     },
     biglasso = function(data) {
       x <- bigmemory::as.big.matrix(data$x, shared = FALSE)
-      biglasso::cv.biglasso(x, data$y, cv.ind = data$folds, ncores = 1)
+      penalty <- if (alpha < 1) "enet" else "lasso"
+      biglasso::cv.biglasso(x, data$y, penalty = penalty, alpha = alpha, cv.ind = data$folds, ncores = 1)
     }
   )
   list(
@@ -64,7 +65,7 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
     ours = function(data, threads) {
       fit_penalized(data$x, data$y, alpha, data$lambda, data$folds, threads = threads)
     },
-    peers = if (job == "Lasso") peers else peers["glmnet"],
+    peers = if (job %in% c("Lasso", "Elastic net")) peers else peers["glmnet"],
     accuracy = cv_error_ratio,
     target = target
   )

@@ -1,12 +1,11 @@
 # How the benchmarks measure.
 
-is_installed <- function(package) nzchar(system.file(package = package))
-
-# The value of `run()`, and its median time over as many calls as fit in a second.
+# The value of `run()`, and its median time over as many calls as fit in a second, or in three for
+# the first three, since the first may pay for loading code.
 timed <- function(run) {
   seconds <- double()
   gc()
-  while (sum(seconds) < 1 && length(seconds) < 25) {
+  while (sum(seconds) < (if (length(seconds) < 3) 3 else 1) && length(seconds) < 25) {
     started <- Sys.time()
     value <- suppressMessages(run())
     seconds <- c(seconds, as.double(Sys.time() - started, units = "secs"))
