@@ -100,7 +100,7 @@ class Round {
 
 }  // namespace
 
-// Rough counts of arithmetic: the steps that each method usually takes, times the cost of one.
+// The weights are fitted to timings of both methods, in units of the pattern's cost.
 bool pattern_is_cheaper(const SparseSymmetric& network) {
   Eigen::ArrayXd degrees = Eigen::ArrayXd::Zero(network.size());
   for (const Edge& edge : network.edges) {
@@ -109,9 +109,9 @@ bool pattern_is_cheaper(const SparseSymmetric& network) {
   }
   if (degrees.maxCoeff() < hub_degree / 2.0) return false;
   const auto size = static_cast<double>(network.size());
-  const double sweep =
-      12 * degrees.sum() * size + 300 * size * size + 3000 * degrees.square().sum();
-  return 200 * PatternDual(network.size(), network.edges).pattern.cost < 30 * sweep;
+  // A hub's lasso has a Gram matrix of its degree squared, and takes more steps as that grows.
+  const double by_columns = degrees.sum() * size / 2 + (degrees.square() * (4 + degrees / 250)).sum();
+  return PatternDual(network.size(), network.edges).pattern.cost < by_columns;
 }
 
 BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
@@ -119,26 +119,29 @@ BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
   Completion w = inverse_of(start);
   std::vector<Edge> edges = start.edges;
   std::unique_ptr<Round> round;
-  for (int count = 0; count < most_rounds; ++count) {
+  double final_tolerance = 1e-6;
+  for (int count = 0;; ++count) {
     const std::vector<Edge> entering = violators(block, w, network_tolerance / 2);
-    if (round && entering.empty()) break;
-    double worst = 0;
-    for (const Edge& edge : entering) worst = std::max(worst, edge.value);
-    edges.insert(edges.end(), entering.begin(), entering.end());
-    round.reset();
-    round = std::make_unique<Round>(block, edges, w);
-    w = {};
-    round->solve(std::clamp(0.02 * worst, 3e-6, 3e-3));
-    // Late in the search no edge is dropped, so that none can leave and return for ever.
-    if (worst > 0.003 && count < most_rounds / 3) edges = round->precision().edges;
+    if (round && (entering.empty() || count >= most_rounds)) {
+      w = {};
+      round->solve(final_tolerance);
+      BlockFit fit = certify(block, round->precision());
+      if (fit.residual <= network_tolerance || final_tolerance < 2e-9) return fit;
+      // Dropping the gradient's small entries to get exact zeros magnifies what error is left, and
+      // the tighter solution may have pushed new pairs out of the box.
+      final_tolerance /= 10;
+    } else {
+      double worst = 0;
+      for (const Edge& edge : entering) worst = std::max(worst, edge.value);
+      edges.insert(edges.end(), entering.begin(), entering.end());
+      round.reset();
+      round = std::make_unique<Round>(block, edges, w);
+      w = {};
+      round->solve(std::clamp(0.02 * worst, 3e-6, 3e-3));
+      // Late in the search no edge is dropped, so that none can leave and return for ever.
+      if (worst > 0.003 && count < most_rounds / 3) edges = round->precision().edges;
+    }
     w = {round->dual.completion(round->minimiser.point), round->dual.pattern.position};
-  }
-  w = {};
-  // Dropping the gradient's small entries to get exact zeros magnifies what error is left.
-  for (double tolerance = 1e-6;; tolerance /= 10) {
-    round->solve(tolerance);
-    BlockFit fit = certify(block, round->precision());
-    if (fit.residual <= network_tolerance || tolerance < 2e-9) return fit;
   }
 }
 
