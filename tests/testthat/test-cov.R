@@ -105,3 +105,14 @@ test_that("the user's graph gives exactly its conditional dependences", {
   skip_if_not_installed("igraph")
   expect_equal(as.matrix(cov_graph(igraph::graph_from_adjacency_matrix(adjacency))), sigma)
 })
+
+test_that("eigenvectors are right and orthonormal, even where eigenvalues repeat", {
+  rank_three <- cov_sample(toy_regression(4, 60)$x)
+  for (covariance in list(cov_independent(70), cov_blocks(120, 10), cov_ar1(90), rank_three)) {
+    sigma <- as.matrix(covariance)
+    pairs <- omicsplan:::spectrum(covariance, nrow(sigma))
+    expect_near(pairs$values, eigen(sigma)$values, 1e-4)
+    expect_near(crossprod(pairs$vectors), diag(nrow(sigma)), 1e-4)
+    expect_near(sigma %*% pairs$vectors, pairs$vectors %*% diag(pairs$values), 1e-4)
+  }
+})

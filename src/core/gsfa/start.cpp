@@ -7,6 +7,7 @@
 #include "core/gsfa/rotation.h"
 #include "core/linalg/cholesky.h"
 #include "core/linalg/products.h"
+#include "core/linalg/symmetric_eigen.h"
 
 namespace omicsplan {
 namespace {
@@ -41,9 +42,10 @@ void fit_factor_model(const ScreenData& data, MatrixF& loadings, VectorF& noise)
     invert_lower(root);
     const MatrixF directions = product(basis, MatrixF(root.cast<float>()).transpose());
     const MatrixF images = correlation_times(data, directions);
-    const Eigenpairs ritz = symmetric_eigenpairs(product(directions.transpose(), images));
-    const Eigen::ArrayXf values = ritz.values.array().cast<float>().max(1.05F);
-    loadings = product(images, ritz.vectors) * ((values - 1).sqrt() / values).matrix().asDiagonal();
+    const SymmetricEigen ritz(product(directions.transpose(), images));
+    const Eigen::ArrayXf values = ritz.values().array().cast<float>().max(1.05F);
+    loadings = product(images, ritz.leading_vectors(values.size())) *
+               ((values - 1).sqrt() / values).matrix().asDiagonal();
     noise = unexplained(loadings);
   }
 }

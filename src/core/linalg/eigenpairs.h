@@ -1,4 +1,4 @@
-// Eigenvalues and eigenvectors of symmetric matrices, largest first, in single precision.
+// The leading eigenvalues and eigenvectors of a matrix too large to form, in single precision.
 #pragma once
 
 #include <functional>
@@ -11,9 +11,6 @@ struct Eigenpairs {
   VectorD values;
   MatrixF vectors;
 };
-
-// All of them. Reads the lower triangle.
-Eigenpairs symmetric_eigenpairs(MatrixF matrix);
 
 // The leading `count` of a positive semidefinite matrix known by its products with blocks of
 // vectors: Rayleigh-Ritz on a block Krylov space of `depth` products (Musco and Musco 2015).

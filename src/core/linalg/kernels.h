@@ -30,7 +30,7 @@ struct Strided {
 
 // The most elements of its left operand that `product` packs at once; they stay in cache.
 constexpr std::ptrdiff_t packed_elements = 49152;
-// The rows in one strip of the eigenvector kernels.
+// The rows in one strip of the eigenvector kernel.
 constexpr std::ptrdiff_t strip_rows = 64;
 
 template <class T>
@@ -57,9 +57,6 @@ struct Kernels {
 
   // strip -= (strip v) v' on `size` columns
   void (*reflect_strip)(T* strip, const T* v, Size size);
-
-  // Givens rotations of the column pairs (count - 1, count), ..., (0, 1), given as cosine, sine.
-  void (*rotate_strip)(T* strip, const T* rotations, Size count);
 };
 
 using KernelSet = std::tuple<Kernels<float>, Kernels<double>>;

@@ -234,33 +234,13 @@ struct Simd {
       }
     }
   }
-
-  OMICSPLAN_KERNEL void rotate_strip(T* strip, const T* rotations, Size count) {
-    for (T* rows = strip; rows < strip + strip_rows; rows += 4 * lanes) {
-      Pack right[4];
-      OMICSPLAN_UNROLL
-      for (int k = 0; k < 4; ++k) right[k] = load(rows + count * strip_rows + k * lanes);
-      for (Size done = 0; done < count; ++done) {
-        const T cosine = rotations[2 * done], sine = rotations[2 * done + 1];
-        T* column = rows + (count - 1 - done) * strip_rows;
-        OMICSPLAN_UNROLL
-        for (int k = 0; k < 4; ++k) {
-          const Pack left = load(column + k * lanes);
-          store(column + strip_rows + k * lanes, sine * left + cosine * right[k]);
-          right[k] = cosine * left - sine * right[k];
-        }
-      }
-      OMICSPLAN_UNROLL
-      for (int k = 0; k < 4; ++k) store(rows + k * lanes, right[k]);
-    }
-  }
 };
 
 template <class T>
 Kernels<T> table() {
   using S = Simd<T>;
-  return {S::dot,           S::add_scaled,  S::add_columns, S::product, S::update_and_multiply,
-          S::reflect_strip, S::rotate_strip};
+  return {S::dot,     S::add_scaled,          S::add_columns,
+          S::product, S::update_and_multiply, S::reflect_strip};
 }
 
 }  // namespace

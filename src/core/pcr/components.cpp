@@ -7,30 +7,38 @@
 #include "core/parallel.h"
 
 namespace omicsplan {
+namespace {
 
-Components::Components(const Design& design, const Split& split) : design_(design), split_(split) {
-  const Index training = split.training_rows;
-  if (split.held_count > 0) {
-    rescaled_ = large_matrix<float>(design.rows(), design.genes());
-    parallel_ranges(design.genes(), 256, [&](Index first, Index count) {
-      for (Index gene = first; gene < first + count; ++gene) {
-        auto column = rescaled_.col(gene);
-        column = (design.x.col(gene).head(design.rows()).array() - split.center[gene]) *
-                 split.inverse_scale[gene];
-        float* held = column.data() + split.held_begin;
-        std::rotate(held, held + split.held_count, column.data() + column.size());
-      }
-    });
-  }
-  const auto rows = genes().topRows(training);
-  eigen_ = symmetric_eigenpairs(by_rows() ? gram(rows.transpose()) : gram(rows));
-  if (by_rows()) {
-    held_products_ = product(genes().middleRows(training, split.held_count), rows.transpose());
-  }
+MatrixF rescale_fold(const Design& design, const Split& split) {
+  if (split.held_count == 0) return {};
+  MatrixF rescaled = large_matrix<float>(design.rows(), design.genes());
+  parallel_ranges(design.genes(), 256, [&](Index first, Index count) {
+    for (Index gene = first; gene < first + count; ++gene) {
+      auto column = rescaled.col(gene);
+      column = (design.x.col(gene).head(design.rows()).array() - split.center[gene]) *
+               split.inverse_scale[gene];
+      float* held = column.data() + split.held_begin;
+      std::rotate(held, held + split.held_count, column.data() + column.size());
+    }
+  });
+  return rescaled;
+}
+
+}  // namespace
+
+Components::Components(const Design& design, const Split& split)
+    : design_(design),
+      split_(split),
+      rescaled_(rescale_fold(design, split)),
+      eigen_(smaller_gram()) {}
+
+MatrixF Components::smaller_gram() const {
+  const auto rows = genes().topRows(split_.training_rows);
+  return by_rows() ? gram(rows.transpose()) : gram(rows);
 }
 
 Index Components::count_for(double share) const {
-  const VectorD& values = eigen_.values;
+  const VectorD values = eigen_.values();
   const double needed = share * values.cwiseMax(0).sum();
   double explained = values[0];
   Index count = 1;
@@ -45,35 +53,37 @@ Index Components::count_for(double share) const {
 Index Components::count_above_noise() const {
   const double edge = std::sqrt(static_cast<double>(split_.training_rows)) +
                       std::sqrt(static_cast<double>(design_.genes()));
-  return (eigen_.values.array() > edge * edge).count();
+  return (eigen_.values().array() > edge * edge).count();
 }
 
-VectorF Components::inverse_singular_values(Index count) const {
-  return eigen_.values.head(count).cwiseMax(1e-12).cwiseSqrt().cwiseInverse().cast<float>();
+void Components::keep(Index count) {
+  vectors_ = eigen_.leading_vectors(count);
+  singular_values_ = eigen_.values().head(count).cwiseMax(1e-12).cwiseSqrt().cast<float>();
 }
 
-MatrixF Components::scores(Index count) const {
-  const auto vectors = eigen_.vectors.leftCols(count);
-  MatrixF scores(design_.rows(), count);
+MatrixF Components::scores() const {
+  const Index training = split_.training_rows;
+  MatrixF scores(design_.rows(), vectors_.cols());
   if (by_rows()) {
-    const VectorF inverse = inverse_singular_values(count);
-    scores.topRows(split_.training_rows) = vectors * inverse.cwiseInverse().asDiagonal();
-    scores.bottomRows(split_.held_count) = product(held_products_, vectors) * inverse.asDiagonal();
+    const MatrixF held_products = product(genes().middleRows(training, split_.held_count),
+                                          genes().topRows(training).transpose());
+    scores.topRows(training) = vectors_ * singular_values_.asDiagonal();
+    scores.bottomRows(split_.held_count) =
+        product(held_products, vectors_) * singular_values_.cwiseInverse().asDiagonal();
   } else {
-    set_product(scores, genes().topRows(design_.rows()), vectors);
+    set_product(scores, genes().topRows(design_.rows()), vectors_);
   }
-  for (Index k = 0; k < count; ++k) {
+  for (Index k = 0; k < scores.cols(); ++k) {
     float* column = &scores(0, k);
-    std::rotate(column + split_.held_begin, column + split_.training_rows, column + scores.rows());
+    std::rotate(column + split_.held_begin, column + training, column + scores.rows());
   }
   return scores;
 }
 
 MatrixF Components::on_genes(const MatrixF& weights) const {
-  const auto vectors = eigen_.vectors.leftCols(weights.rows());
-  if (!by_rows()) return product(vectors, weights);
-  const MatrixF scaled = inverse_singular_values(weights.rows()).asDiagonal() * weights;
-  return product(genes().topRows(split_.training_rows).transpose(), product(vectors, scaled));
+  if (!by_rows()) return product(vectors_, weights);
+  const MatrixF scaled = singular_values_.cwiseInverse().asDiagonal() * weights;
+  return product(genes().topRows(split_.training_rows).transpose(), product(vectors_, scaled));
 }
 
 }  // namespace omicsplan

@@ -24,8 +24,9 @@ LinearFit fit_per_fold(const Design& design, const Design& scores, double varian
   std::atomic<bool> converged{true};
   Progress progress(static_cast<double>(design.trait.folds()));
   parallel_for(design.trait.folds(), [&](Index fold) {
-    const Components components(design, design.splits[fold]);
-    const MatrixF values = components.scores(components.count_for(variance));
+    Components components(design, design.splits[fold]);
+    components.keep(components.count_for(variance));
+    const MatrixF values = components.scores();
     const Design fold_scores(values, design.trait);
     if (!solve_paths(fold_scores, {fold_scores.splits[fold]}, 1, curve).converged)
       converged = false;
@@ -40,8 +41,9 @@ LinearFit fit_per_fold(const Design& design, const Design& scores, double varian
 }  // namespace
 
 LinearFit fit_pcr(const Design& design, const PcrOptions& options) {
-  const Components components(design, design.whole());
-  const MatrixF values = components.scores(components.count_for(options.variance));
+  Components components(design, design.whole());
+  components.keep(components.count_for(options.variance));
+  const MatrixF values = components.scores();
   const Design scores(values, design.trait);
   LinearFit fit =
       options.per_fold ? fit_per_fold(design, scores, options.variance) : fit_penalized(scores, {});
@@ -52,13 +54,14 @@ LinearFit fit_pcr(const Design& design, const PcrOptions& options) {
 
 LinearFit fit_with_components(const Design& design, const PenalizedOptions& options) {
   constexpr Index most_components = 20;
-  const Components components(design, design.whole());
+  Components components(design, design.whole());
   const Index limit = std::min({most_components, design.rows() / 5, design.genes() / 2});
   const Index count = std::max<Index>(1, std::min(components.count_above_noise(), limit));
+  components.keep(count);
   const MatrixF loadings = components.on_genes(MatrixF::Identity(count, count));
 
   MatrixF values = large_matrix<float>(design.rows(), count + design.genes());
-  values << components.scores(count), design.x.topRows(design.rows());
+  values << components.scores(), design.x.topRows(design.rows());
   add_product(values.rightCols(design.genes()), values.leftCols(count), loadings.transpose(), -1);
   // What is left of a gene that the components span is rounding, which must not be scaled up.
   for (Index j = count; j < values.cols(); ++j) {
