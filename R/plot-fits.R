@@ -33,7 +33,7 @@ plot_error_curve <- function(fit) {
     reference_line(xintercept = fit$chosen$lambda) +
     ggplot2::labs(
       x = "Penalty (lambda)",
-      y = paste("Cross-validated", error_label(fit)),
+      y = paste0("Cross-validated\n", error_label(fit)),
       colour = NULL,
       fill = NULL,
       caption = "Band: one standard error. Dashed: the chosen penalty."

@@ -51,8 +51,9 @@ metric_panels <- function(data) {
 }
 
 long_labels <- function(data) {
-  if (max(nchar(levels(data$along))) > 12) {
-    ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 30, hjust = 1))
+  widest <- max(nchar(levels(data$along)))
+  if (widest * nlevels(data$along) * ceiling(sqrt(length(unique(data$panel)))) > 45) {
+    ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 40, hjust = 1))
   }
 }
 

@@ -116,6 +116,6 @@ Rcpp::List cpp_standardize(SEXP x, const Rcpp::List& job) {
   std::vector<Moments> moments;
   MatrixD values;
   run_job(job, [&] { values = standardized<double>(columns, moments); });
-  return Rcpp::List::create(Rcpp::_["values"] = from_matrix(values),
-                            Rcpp::_["sd"] = pluck(moments, &Moments::sd));
+  return Rcpp::List::create(Rcpp::Named("values") = from_matrix(values),
+                            Rcpp::Named("sd") = pluck(moments, &Moments::sd));
 }

@@ -4,7 +4,7 @@
 #include "core/network/network.h"
 
 using namespace omicsplan;
-using Rcpp::_;
+using Rcpp::Named;
 
 namespace {
 
@@ -26,11 +26,11 @@ SparseSymmetric to_symmetric(SEXP matrix) {
 
 Rcpp::List from_network(const Network& network) {
   const std::vector<Edge>& edges = network.precision.edges;
-  return Rcpp::List::create(_["diagonal"] = from_vector(network.precision.diagonal),
-                            _["from"] = pluck(edges, &Edge::from),
-                            _["to"] = pluck(edges, &Edge::to),
-                            _["value"] = pluck(edges, &Edge::value), _["rho"] = network.rho,
-                            _["optimality"] = network.residual);
+  return Rcpp::List::create(Named("diagonal") = from_vector(network.precision.diagonal),
+                            Named("from") = pluck(edges, &Edge::from),
+                            Named("to") = pluck(edges, &Edge::to),
+                            Named("value") = pluck(edges, &Edge::value), Named("rho") = network.rho,
+                            Named("optimality") = network.residual);
 }
 
 }  // namespace
@@ -58,14 +58,15 @@ Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweight
   const Columns columns = view_columns(x);
   NetworkFit fit;
   run_job(job, [&] { fit = fit_network(columns, {rhos, reweightings, gamma}); });
-  const Rcpp::List path = Rcpp::List::create(
-      _["rho"] = pluck(fit.path, &PathPoint::rho), _["edges"] = pluck(fit.path, &PathPoint::edges),
-      _["ebic"] = pluck(fit.path, &PathPoint::ebic),
-      _["optimality"] = pluck(fit.path, &PathPoint::residual));
-  return Rcpp::List::create(_["path"] = path, _["plain"] = from_network(fit.plain),
-                            _["reweighted"] = from_network(fit.reweighted),
-                            _["objectives"] = fit.objectives,
-                            _["gene_sd"] = pluck(fit.moments, &Moments::sd));
+  const Rcpp::List path =
+      Rcpp::List::create(Named("rho") = pluck(fit.path, &PathPoint::rho),
+                         Named("edges") = pluck(fit.path, &PathPoint::edges),
+                         Named("ebic") = pluck(fit.path, &PathPoint::ebic),
+                         Named("optimality") = pluck(fit.path, &PathPoint::residual));
+  return Rcpp::List::create(Named("path") = path, Named("plain") = from_network(fit.plain),
+                            Named("reweighted") = from_network(fit.reweighted),
+                            Named("objectives") = fit.objectives,
+                            Named("gene_sd") = pluck(fit.moments, &Moments::sd));
 }
 
 // The matrix B' Sigma B.
@@ -103,8 +104,8 @@ Rcpp::List cpp_spectrum(const Rcpp::List& covariance, int count, const Rcpp::Lis
   const auto sigma = to_covariance(covariance, job);
   Eigenpairs pairs;
   run_job(job, [&] { pairs = sigma->spectrum(count); });
-  return Rcpp::List::create(_["values"] = from_vector(pairs.values),
-                            _["vectors"] = from_matrix(pairs.vectors));
+  return Rcpp::List::create(Named("values") = from_vector(pairs.values),
+                            Named("vectors") = from_matrix(pairs.vectors));
 }
 
 // An upper triangular R such that R'R is `matrix`, or its Gram matrix if `of_gram`, with `jitter`

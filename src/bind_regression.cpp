@@ -6,7 +6,7 @@
 #include "core/study/replicate.h"
 
 using namespace omicsplan;
-using Rcpp::_;
+using Rcpp::Named;
 
 namespace {
 
@@ -25,24 +25,25 @@ RegressionMethod to_method(const Rcpp::List& method) {
 }
 
 Rcpp::List from_candidates(const std::vector<Candidate>& candidates) {
-  return Rcpp::List::create(_["alpha"] = pluck(candidates, &Candidate::alpha),
-                            _["lambda"] = pluck(candidates, &Candidate::lambda),
-                            _["cv_error"] = pluck(candidates, &Candidate::error),
-                            _["cv_se"] = pluck(candidates, &Candidate::standard_error),
-                            _["nonzero"] = pluck(candidates, &Candidate::nonzero),
-                            _["relaxation"] = pluck(candidates, &Candidate::relaxation));
+  return Rcpp::List::create(Named("alpha") = pluck(candidates, &Candidate::alpha),
+                            Named("lambda") = pluck(candidates, &Candidate::lambda),
+                            Named("cv_error") = pluck(candidates, &Candidate::error),
+                            Named("cv_se") = pluck(candidates, &Candidate::standard_error),
+                            Named("nonzero") = pluck(candidates, &Candidate::nonzero),
+                            Named("relaxation") = pluck(candidates, &Candidate::relaxation));
 }
 
 Rcpp::List from_replicate(const Replicate& replicate) {
-  if (!replicate.error.empty()) return Rcpp::List::create(_["error"] = replicate.error);
+  if (!replicate.error.empty()) return Rcpp::List::create(Named("error") = replicate.error);
   Rcpp::List fits(length(replicate.fits));
   for (Index k = 0; k < fits.size(); ++k) {
-    fits[k] = Rcpp::List::create(_["coefficients"] = from_vector(replicate.fits[k].coefficients),
-                                 _["link"] = from_vector(replicate.test_links.col(k)),
-                                 _["converged"] = replicate.fits[k].converged);
+    fits[k] =
+        Rcpp::List::create(Named("coefficients") = from_vector(replicate.fits[k].coefficients),
+                           Named("link") = from_vector(replicate.test_links.col(k)),
+                           Named("converged") = replicate.fits[k].converged);
   }
-  return Rcpp::List::create(_["fits"] = fits, _["gene_sd"] = from_vector(replicate.gene_sd),
-                            _["test_y"] = from_vector(replicate.test_y));
+  return Rcpp::List::create(Named("fits") = fits, Named("gene_sd") = from_vector(replicate.gene_sd),
+                            Named("test_y") = from_vector(replicate.test_y));
 }
 
 Draw to_draw(double seed, const Rcpp::List& sizes) {
@@ -81,11 +82,12 @@ Rcpp::List cpp_fit_regression(SEXP x, SEXP y, bool two_class, SEXP folds, const 
     moments = design.moments;
   });
   return Rcpp::List::create(
-      _["coefficients"] = from_vector(fit.coefficients), _["intercept"] = fit.intercept,
-      _["gene_sd"] = pluck(moments, &Moments::sd), _["chosen"] = from_candidates({fit.chosen}),
-      _["cv"] = from_candidates(fit.candidates), _["held_out"] = from_vector(fit.held_out),
-      _["optimality"] = fit.optimality, _["converged"] = fit.converged,
-      _["components"] = static_cast<int>(fit.components));
+      Named("coefficients") = from_vector(fit.coefficients), Named("intercept") = fit.intercept,
+      Named("gene_sd") = pluck(moments, &Moments::sd),
+      Named("chosen") = from_candidates({fit.chosen}),
+      Named("cv") = from_candidates(fit.candidates), Named("held_out") = from_vector(fit.held_out),
+      Named("optimality") = fit.optimality, Named("converged") = fit.converged,
+      Named("components") = static_cast<int>(fit.components));
 }
 
 // A study factors its model's covariance once. The pointer keeps the model alive, and is never
@@ -114,8 +116,9 @@ Rcpp::List cpp_draw_sample(SEXP population, const Rcpp::List& sizes, double seed
     training = source.training(draw);
     if (draw.test_rows > 0) test = source.test(draw);
   });
-  return Rcpp::List::create(_["x"] = from_matrix(training.x), _["y"] = from_vector(training.y),
-                            _["test_x"] = from_matrix(test.x), _["test_y"] = from_vector(test.y));
+  return Rcpp::List::create(
+      Named("x") = from_matrix(training.x), Named("y") = from_vector(training.y),
+      Named("test_x") = from_matrix(test.x), Named("test_y") = from_vector(test.y));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -125,6 +128,7 @@ Rcpp::List cpp_run_replicates(SEXP population, const Rcpp::List& sizes,
   const Population& source = *Rcpp::XPtr<Population>(population);
   const int folds = sizes["folds"];
   std::vector<Draw> draws;
+  draws.reserve(seeds.size());
   for (const double seed : seeds) draws.push_back(to_draw(seed, sizes));
   std::vector<RegressionMethod> options;
   for (const auto& method : methods) options.push_back(to_method(method));

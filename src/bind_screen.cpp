@@ -7,7 +7,7 @@
 #include "core/study/screen.h"
 
 using namespace omicsplan;
-using Rcpp::_;
+using Rcpp::Named;
 
 namespace {
 
@@ -49,15 +49,16 @@ ChainState to_state(const Rcpp::List& state) {
 }
 
 Rcpp::List from_state(const ChainState& state) {
-  return Rcpp::List::create(
-      _["beta"] = from_matrix(state.beta), _["guide_density"] = from_vector(state.guide_density),
-      _["guide_variance"] = from_vector(state.guide_variance),
-      _["loadings"] = from_matrix(state.loadings), _["included"] = from_matrix(state.included),
-      _["loading_density"] = from_vector(state.loading_density),
-      _["loading_variance"] = from_vector(state.loading_variance),
-      _["spike_ratio"] = from_vector(state.spike_ratio),
-      _["noise_variance"] = from_vector(state.noise_variance),
-      _["iterations"] = static_cast<int>(state.iterations));
+  return Rcpp::List::create(Named("beta") = from_matrix(state.beta),
+                            Named("guide_density") = from_vector(state.guide_density),
+                            Named("guide_variance") = from_vector(state.guide_variance),
+                            Named("loadings") = from_matrix(state.loadings),
+                            Named("included") = from_matrix(state.included),
+                            Named("loading_density") = from_vector(state.loading_density),
+                            Named("loading_variance") = from_vector(state.loading_variance),
+                            Named("spike_ratio") = from_vector(state.spike_ratio),
+                            Named("noise_variance") = from_vector(state.noise_variance),
+                            Named("iterations") = static_cast<int>(state.iterations));
 }
 
 GsfaOptions to_options(const Rcpp::List& problem) {
@@ -81,33 +82,36 @@ GsfaOptions to_options(const Rcpp::List& problem) {
 }
 
 Rcpp::List from_half(const TotalEffects& totals, size_t half) {
-  return Rcpp::List::create(_["draws"] = static_cast<double>(totals.draws.at(half)),
-                            _["sums"] = from_matrix(totals.sums.at(half)),
-                            _["squares"] = from_matrix(totals.squares.at(half)));
+  return Rcpp::List::create(Named("draws") = static_cast<double>(totals.draws.at(half)),
+                            Named("sums") = from_matrix(totals.sums.at(half)),
+                            Named("squares") = from_matrix(totals.squares.at(half)));
 }
 
 Rcpp::List from_chain(const Chain& chain) {
   const Posterior& sums = chain.posterior;
   return Rcpp::List::create(
-      _["state"] = from_state(chain.state), _["trace"] = from_matrix(chain.trace.transpose()),
-      _["guide_effects"] = from_matrix(sums.guide_effects),
-      _["guide_included"] = from_matrix(sums.guide_included),
-      _["loadings"] = from_matrix(sums.loadings), _["included"] = from_matrix(sums.included),
-      _["noise_variance"] = from_vector(sums.noise_variance),
-      _["positive"] = from_matrix(sums.totals.positive),
-      _["negative"] = from_matrix(sums.totals.negative),
-      _["halves"] = Rcpp::List::create(from_half(sums.totals, 0), from_half(sums.totals, 1)),
-      _["batch_squares"] = from_matrix(sums.totals.batch_squares),
-      _["batches"] = static_cast<double>(sums.totals.batches),
-      _["draws"] = from_matrix(sums.draws));
+      Named("state") = from_state(chain.state),
+      Named("trace") = from_matrix(chain.trace.transpose()),
+      Named("guide_effects") = from_matrix(sums.guide_effects),
+      Named("guide_included") = from_matrix(sums.guide_included),
+      Named("loadings") = from_matrix(sums.loadings),
+      Named("included") = from_matrix(sums.included),
+      Named("noise_variance") = from_vector(sums.noise_variance),
+      Named("positive") = from_matrix(sums.totals.positive),
+      Named("negative") = from_matrix(sums.totals.negative),
+      Named("halves") = Rcpp::List::create(from_half(sums.totals, 0), from_half(sums.totals, 1)),
+      Named("batch_squares") = from_matrix(sums.totals.batch_squares),
+      Named("batches") = static_cast<double>(sums.totals.batches),
+      Named("draws") = from_matrix(sums.draws));
 }
 
 Rcpp::List from_fit(const GsfaFit& fit) {
   Rcpp::List chains;
   for (const auto& chain : fit.chains) chains.push_back(from_chain(*chain));
-  return Rcpp::List::create(_["kept"] = from_indices(fit.kept), _["sd"] = from_vector(fit.sds),
-                            _["rank"] = static_cast<int>(fit.rank), _["chains"] = chains,
-                            _["factors"] = from_matrix(fit.factors));
+  return Rcpp::List::create(Named("kept") = from_indices(fit.kept),
+                            Named("sd") = from_vector(fit.sds),
+                            Named("rank") = static_cast<int>(fit.rank), Named("chains") = chains,
+                            Named("factors") = from_matrix(fit.factors));
 }
 
 // The slots of a sparse matrix with a column for each cell.
@@ -126,7 +130,7 @@ Rcpp::List from_counts(std::vector<CountBlock>& blocks, Index cells) {
     }
     block = {};
   }
-  return Rcpp::List::create(_["p"] = starts, _["i"] = genes, _["x"] = values);
+  return Rcpp::List::create(Named("p") = starts, Named("i") = genes, Named("x") = values);
 }
 
 }  // namespace
@@ -163,8 +167,8 @@ Rcpp::List cpp_leading_variances(SEXP expression, int count, const Rcpp::List& j
     genes = data.genes();
     if (genes > 0) values = leading_components(data, count).values;
   });
-  return Rcpp::List::create(_["values"] = from_vector(values),
-                            _["genes"] = static_cast<int>(genes));
+  return Rcpp::List::create(Named("values") = from_vector(values),
+                            Named("genes") = static_cast<int>(genes));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -173,9 +177,9 @@ Rcpp::List cpp_group_sums(SEXP expression, SEXP groups, const Rcpp::List& job) {
   const SparseView members = view_sparse(groups);
   GroupSums result;
   run_job(job, [&] { result = group_sums(*source, members); });
-  return Rcpp::List::create(_["origin"] = from_vector(result.origin),
-                            _["sums"] = from_matrix(result.sums),
-                            _["squares"] = from_matrix(result.squares));
+  return Rcpp::List::create(Named("origin") = from_vector(result.origin),
+                            Named("sums") = from_matrix(result.sums),
+                            Named("squares") = from_matrix(result.squares));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -211,7 +215,7 @@ Rcpp::List cpp_draw_screen(const Rcpp::List& model, int cells, double seed, cons
   run_job(job, [&] { screen = draw_screen(truth, cells, to_seed(seed)); });
   const Rcpp::RObject y = screen.counts.empty() ? Rcpp::RObject(from_matrix(screen.expression))
                                                 : Rcpp::RObject(from_counts(screen.counts, cells));
-  return Rcpp::List::create(_["y"] = y, _["guides"] = from_matrix(screen.guides),
-                            _["factors"] = from_matrix(screen.factors),
-                            _["loadings"] = from_matrix(screen.loadings));
+  return Rcpp::List::create(Named("y") = y, Named("guides") = from_matrix(screen.guides),
+                            Named("factors") = from_matrix(screen.factors),
+                            Named("loadings") = from_matrix(screen.loadings));
 }

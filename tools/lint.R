@@ -1,7 +1,8 @@
-# Lints all R code. What tests and benchmarks share is loaded first, so that lintr can see it.
+# Lints all R code. What other files share is loaded first, so that lintr can see it.
 library(testthat)
 library(omicsplan)
 shared <- c(
+  "vignettes/setup.R",
   Sys.glob("tests/testthat/helper-*.R"),
   Sys.glob(file.path("inst", "bench", c("data.R", "timing.R", "workloads.R", "jobs-*.R")))
 )

@@ -66,7 +66,15 @@ real_screen <- function(name) {
   screen <- papalexi()
   residuals <- normalize_counts(screen$counts, screen$covariates, genes = screen$detected)
   control <- "non-targeting"
-  fit <- fit_gsfa(residuals, screen$target, 20, iterations = 3000, control = control, chains = 4, seed = 1)
+  fit <- fit_gsfa(
+    residuals,
+    screen$target,
+    20,
+    iterations = 3000,
+    control = control,
+    chains = 4,
+    seed = 1
+  )
   fit$factors <- unname(fit$factors[, 0])
   list(fit = fit, tests = test_genes(residuals, screen$target, control))
 }

@@ -52,7 +52,14 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
     biglasso = function(data) {
       x <- bigmemory::as.big.matrix(data$x, shared = FALSE)
       penalty <- if (alpha < 1) "enet" else "lasso"
-      biglasso::cv.biglasso(x, data$y, penalty = penalty, alpha = alpha, cv.ind = data$folds, ncores = 1)
+      biglasso::cv.biglasso(
+        x,
+        data$y,
+        penalty = penalty,
+        alpha = alpha,
+        cv.ind = data$folds,
+        ncores = 1
+      )
     }
   )
   list(

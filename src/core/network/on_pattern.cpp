@@ -110,7 +110,8 @@ bool pattern_is_cheaper(const SparseSymmetric& network) {
   if (degrees.maxCoeff() < hub_degree / 2.0) return false;
   const auto size = static_cast<double>(network.size());
   // A hub's lasso has a Gram matrix of its degree squared, and takes more steps as that grows.
-  const double by_columns = degrees.sum() * size / 2 + (degrees.square() * (4 + degrees / 250)).sum();
+  const double by_columns =
+      degrees.sum() * size / 2 + (degrees.square() * (4 + degrees / 250)).sum();
   return PatternDual(network.size(), network.edges).pattern.cost < by_columns;
 }
 
