@@ -20,6 +20,9 @@ look_up <- function(value, table, arg) {
     return(structure(found, from_table = TRUE))
   }
   if (length(value) == 1) {
+    if (!table$flipped) {
+      available <- c(available, colnames(table$values))
+    }
     refuse(c(
       "{.arg {arg}} is {.val {value}}, but the data have no column of that name.",
       i = if (length(available) > 0) "The columns are {some(available, 10)}."
@@ -79,9 +82,9 @@ orient <- function(table, arg, companion = NULL) {
   }
   fits <- c(FALSE, FALSE)
   if (!is.null(companion)) {
-    names <- make.names(own_names(companion))
+    names <- make.names(clean_text(own_names(companion)))
     shared <- function(side) {
-      length(names) > 0 && any(make.names(dimnames(table$values)[[side]]) %in% names)
+      length(names) > 0 && any(make.names(clean_text(dimnames(table$values)[[side]])) %in% names)
     }
     fits <- c(shared(1), FALSE)
     if (!fits[1]) {
@@ -182,7 +185,7 @@ name_rows <- function(frame) {
   if (length(id) == 0) {
     return(frame)
   }
-  ids <- trimws(as.character(frame[[id]]))
+  ids <- clean_text(frame[[id]])
   values <- frame[!is_blank(ids), -id, drop = FALSE]
   if (is_row_number(frame[[id]])) {
     return(values)

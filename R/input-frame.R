@@ -10,6 +10,7 @@ gene_header <- "gene|probe|symbol|feature|ensembl|transcript|protein"
 read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   row_names <- attr(frame, "row.names")
   cells <- as.list(frame)
+  check_encoding(names(cells) %||% "")
   described <- names(cells) %in% columns
   metadata <- if (any(described)) tibble::new_tibble(cells[described], nrow = nrow(frame))
   cells <- cells[!described]
@@ -22,7 +23,7 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   values <- numeric_columns(cells[setdiff(seq_along(cells), id)], arg, frame)
   if (length(id) == 1) {
     if (!is_row_number(cells[[id]])) {
-      rownames(values) <- trimws(as.character(cells[[id]]))
+      rownames(values) <- clean_text(cells[[id]])
     }
     names(dimnames(values)) <- c(names(cells)[id], "")
   } else if (is.character(row_names)) {
@@ -46,18 +47,9 @@ check_totals <- function(names, arg) {
   }
 }
 
-is_text <- function(column) is.character(column) || is.factor(column)
-
 is_row_number <- function(column) {
   is.numeric(column) &&
     identical(as.double(column[!is.na(column)]), as.double(seq_len(sum(!is.na(column)))))
-}
-
-as_number <- function(text) suppressWarnings(as.numeric(text))
-
-# Whether text is a number in anyone's notation.
-looks_numeric <- function(text) {
-  !is.na(as_number(gsub("[ ,.'%\u00a0]", "", sub("\u2212", "-", text))))
 }
 
 # The position of the column that names the rows, if there is one.
@@ -112,46 +104,4 @@ numeric_columns <- function(cells, arg, frame) {
   dim(values) <- c(nrow(frame), length(unlist(labels)))
   dimnames(values) <- list(NULL, unlist(labels))
   values
-}
-
-# Numbers that were read as text are numbers. Anything else is refused, with its likely cause.
-parse_numbers <- function(column, name, arg, frame = NULL) {
-  if (is.logical(column)) {
-    return(column)
-  }
-  if (!is_text(column)) {
-    refuse("Column {.val {name}} of {.arg {arg}} is a {class(column)[1]}, not numbers.")
-  }
-  text <- trimws(as.character(column))
-  numbers <- as_number(text)
-  wrong <- which(is.na(numbers) & !is_blank(text) & !text %in% c("NA", "NaN"))
-  if (length(wrong) > 0) {
-    place <- if (is.null(name)) "{.arg {arg}}" else "Column {.val {name}} of {.arg {arg}}"
-    refuse(c(
-      paste(
-        place,
-        "holds {some(strtrim(text[wrong[1]], 40))} in row {wrong[1]}, which is not a number."
-      ),
-      i = "{text_cause(text, wrong, frame)}"
-    ))
-  }
-  numbers
-}
-
-text_cause <- function(text, wrong, frame) {
-  value <- text[wrong[1]]
-  all_text <- !is.null(frame) && mean(vapply(frame, is_text, TRUE)) > 0.5
-  if (grepl("[;\t|]", value) || grepl("(,.*){3}|[0-9] +[-0-9].* ", value)) {
-    "The file was read with the wrong separator. Set `sep`, or use read.csv2() or read.delim()."
-  } else if (grepl("^[-+]?[0-9.]*,[0-9]+([eE].*)?$", value)) {
-    "It has a decimal comma or a thousands separator. Read with `dec = \",\"`, or remove them."
-  } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
-    "It marks a missing value. List it in `na.strings` when you read the file."
-  } else if (all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2) {
-    "A title row or a second header was read as data. Read the file with `skip`."
-  } else if (looks_numeric(value)) {
-    "The number is formatted for reading. Save it as a plain number."
-  } else {
-    "Only one text column, of ids, can stand beside the numbers. Remove labels, notes and totals."
-  }
 }

@@ -39,12 +39,12 @@ read_trait <- function(y) {
     return(list(y = as.double(y), classes = c("FALSE", "TRUE")))
   }
   if (is_text(y)) {
-    text <- trimws(as.character(y))
+    text <- clean_text(y)
     text[is_blank(text)] <- NA
     classes <- if (is.factor(y)) {
       intersect(trimws(levels(y)), text)
     } else {
-      sort(unique(text), method = "radix")
+      sort_text(unique(text))
     }
     classes <- classes[!is.na(classes)]
     if (length(classes) <= 2) {

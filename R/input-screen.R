@@ -76,11 +76,11 @@ screen_expression <- function(table, known) {
 }
 
 as_labels <- function(values) {
-  text <- trimws(as.character(values))
+  text <- clean_text(values)
   levels <- if (is.factor(values)) {
     unique(trimws(levels(values)))
   } else {
-    sort(unique(text), method = "radix")
+    sort_text(unique(text))
   }
   stats::setNames(factor(text, levels[!is_blank(levels)]), names(values))
 }

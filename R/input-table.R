@@ -130,10 +130,6 @@ drop_empty <- function(table, arg) {
   table
 }
 
-is_blank <- function(text) {
-  is.na(text) | !nzchar(trimws(text))
-}
-
 sample_side <- function(table) if (table$flipped) 2 else 1
 sample_count <- function(table) dim(table$values)[sample_side(table)]
 sample_names <- function(table) dimnames(table$values)[[sample_side(table)]]

@@ -126,21 +126,18 @@ function_signature <- function(fun, seen) {
     return(NULL)
   }
   code <- deparse(utils::removeSource(fun), width.cutoff = 500L)
-  settings <- lapply(
-    stats::setNames(nm = sort(codetools::findGlobals(fun), method = "radix")),
-    function(name) {
-      env <- environment(fun)
-      while (!exists(name, env, inherits = FALSE) && !identical(env, topenv(env))) {
-        env <- parent.env(env)
-      }
-      is_state <- any(grepl(
-        paste0("(^|[^[:alnum:]._])\\Q", name, "\\E([[$].*)? <<-"),
-        code,
-        perl = TRUE
-      ))
-      if (!isNamespace(env) && !is_state) signature(get0(name, env, inherits = FALSE), c(seen, fun))
+  settings <- lapply(stats::setNames(nm = sort_text(codetools::findGlobals(fun))), function(name) {
+    env <- environment(fun)
+    while (!exists(name, env, inherits = FALSE) && !identical(env, topenv(env))) {
+      env <- parent.env(env)
     }
-  )
+    is_state <- any(grepl(
+      paste0("(^|[^[:alnum:]._])\\Q", name, "\\E([[$].*)? <<-"),
+      code,
+      perl = TRUE
+    ))
+    if (!isNamespace(env) && !is_state) signature(get0(name, env, inherits = FALSE), c(seen, fun))
+  })
   list(
     code = gsub("\\s", "", paste(code, collapse = "")),
     settings = Filter(Negate(is.null), settings)

@@ -16,7 +16,7 @@ assemble_study <- function(chunks, layout, replicates = NULL) {
   # Curves stay out of the columns, so that the table can be written to a file.
   curves <- rows[lengths(rows$curve) > 0, c("seed", "method", "curve")]
   own <- c("n", "replicate", "method", layout$metrics, "converged", "seed", "error")
-  factors <- sort(setdiff(names(rows), c("model", own, "curve")), method = "radix")
+  factors <- sort_text(setdiff(names(rows), c("model", own, "curve")))
   tibble::new_tibble(
     as.list(rows[c("model", factors, own)]),
     metrics = layout$metrics,

@@ -54,3 +54,38 @@ test_that("fread() gives the clean result or the cause", {
   expect_read(fread(saved(";", ","), dec = "."), "decimal comma")
   expect_read(fread(saved(before = "Pilot of May,,,,,")), "title row")
 })
+
+test_that("a row of units, a stray word and a misspelt trait are each named", {
+  lines <- readLines(saved())
+  expect_read(read.csv(text = append(lines, "id,kg,-,-,-,-", 1)), "second header")
+  expect_read(read.csv(text = sub("^s3,", "s3,about ", lines)), "about.*Correct that cell")
+  expect_read(read.csv(text = sub("yield", "Yield", lines)), "no column of that name.*Yield")
+})
+
+test_that("labels beyond ASCII work as they come from a file, and a wrong encoding is named", {
+  skip_if_not(l10n_info()[["UTF-8"]])
+  read_labels <- function(labels, encoding) {
+    file <- withr::local_tempfile()
+    writeLines(iconv(labels, "UTF-8", encoding), file, useBytes = TRUE)
+    readLines(file)
+  }
+  high <- data$y > median(data$y)
+  labels <- ifelse(high, "\u00e9lev\u00e9", "bas \u00e0")
+  native <- read_labels(labels, "UTF-8")
+  fit <- function(y) coef(fit_penalized(data$x, y, lambda = 0.1))
+  expect_equal(fit(native), fit(high))
+  tests <- test_genes(data$x, native, control = "bas \u00e0")
+  expect_identical(unique(tests$guide), "\u00e9lev\u00e9")
+  expect_equal(tests$p_value, test_genes(data$x, high)$p_value)
+  counts <- round(exp(data$x))
+  expect_equal(
+    as.matrix(normalize_counts(counts, native)),
+    as.matrix(normalize_counts(counts, as.double(high)))
+  )
+
+  foreign <- read_labels(labels, "latin1")
+  expect_refusal(fit(foreign), "encoding")
+  expect_refusal(fit(setNames(high, foreign)), "encoding")
+  expect_refusal(test_genes(data$x, foreign), "encoding")
+  expect_refusal(fit_network(data.frame(id = foreign, data$x)), "encoding")
+})

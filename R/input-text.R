@@ -1,0 +1,76 @@
+# Text in users' tables: labels, and numbers that were read as text.
+
+is_text <- function(column) is.character(column) || is.factor(column)
+
+check_encoding <- function(text) {
+  if (!all(validEnc(text))) {
+    refuse(c(
+      "The text {some(text[!validEnc(text)][1])} is not in R's current encoding.",
+      i = "Read the file with its own, as in {.code fileEncoding = \"latin1\"}."
+    ))
+  }
+  text
+}
+
+clean_text <- function(values) trimws(check_encoding(as.character(values)))
+
+is_blank <- function(text) {
+  is.na(text) | !nzchar(clean_text(text))
+}
+
+# In the same order in every locale.
+sort_text <- function(text) {
+  text[order(enc2utf8(text), method = "radix", na.last = NA)]
+}
+
+as_number <- function(text) suppressWarnings(as.numeric(text))
+
+# Whether text is a number in anyone's notation.
+looks_numeric <- function(text) {
+  !is.na(as_number(gsub("[ ,.'%\u00a0]", "", sub("\u2212", "-", text))))
+}
+
+# Numbers that were read as text are numbers. Anything else is refused, with its likely cause.
+parse_numbers <- function(column, name, arg, frame = NULL) {
+  if (is.logical(column)) {
+    return(column)
+  }
+  if (!is_text(column)) {
+    refuse("Column {.val {name}} of {.arg {arg}} is a {class(column)[1]}, not numbers.")
+  }
+  text <- clean_text(column)
+  numbers <- as_number(text)
+  wrong <- which(is.na(numbers) & !is_blank(text) & !text %in% c("NA", "NaN"))
+  if (length(wrong) > 0) {
+    place <- if (is.null(name)) "{.arg {arg}}" else "Column {.val {name}} of {.arg {arg}}"
+    refuse(c(
+      paste(
+        place,
+        "holds {some(strtrim(text[wrong[1]], 40))} in row {wrong[1]}, which is not a number."
+      ),
+      i = "{text_cause(text, wrong, frame)}"
+    ))
+  }
+  numbers
+}
+
+text_cause <- function(text, wrong, frame) {
+  value <- text[wrong[1]]
+  all_text <- !is.null(frame) && mean(vapply(frame, is_text, TRUE)) > 0.5
+  header <- all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2
+  if (grepl("[;\t|]", value) || grepl("(,.*){3}|[0-9] +[-0-9].* ", value)) {
+    "The file was read with the wrong separator. Set `sep`, or use read.csv2() or read.delim()."
+  } else if (grepl("^[-+]?[0-9.]*,[0-9]+([eE].*)?$", value)) {
+    "It has a decimal comma or a thousands separator. Read with `dec = \",\"`, or remove them."
+  } else if (header) {
+    "A title row or a second header was read as data. Read the file with `skip`."
+  } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
+    "It marks a missing value. List it in `na.strings` when you read the file."
+  } else if (looks_numeric(value)) {
+    "The number is formatted for reading. Save it as a plain number."
+  } else if (length(wrong) < sum(!is_blank(text)) / 2) {
+    "Correct that cell, or remove its row if it is a note or a total."
+  } else {
+    "Only one text column, of ids, can stand beside the numbers. Remove labels, notes and totals."
+  }
+}
