@@ -2,24 +2,26 @@
 #
 # A truth says what share of the trait's variance genes can explain, and splits that between a few
 # strong directions and many weak ones. Its learning curve has a closed form, so thousands of truths
-# cost less than one simulated study. The priors and allowances below were set on the tuning half of
-# the back-test in inst/bench.
+# cost less than one simulated study. The priors and allowances below minimise the quantile loss on
+# simulated truths and on the tuning tasks of the back-test in inst/bench.
 
 draw_truths <- function(count, genes) {
   log_uniform <- function(low, high) exp(stats::runif(count, log(low), log(high)))
-  explainable <- stats::rbeta(count, 1.3, 1) * (stats::runif(count) > 0.1)
+  explainable <- stats::rbeta(count, 2, 1.4) * (stats::runif(count) > 0.1)
   easy_share <- stats::runif(count)
-  few <- log_uniform(1, min(genes, 30))
+  few <- log_uniform(1, min(genes, 5))
   many <- pmin(log_uniform(few, 4 * genes), genes)
   # Finding k effects among p genes costs about log(p / k) samples more for each than knowing them.
-  search <- stats::runif(count, 0, 2)
+  search <- stats::runif(count, 0, 1.3)
   cost <- function(effects) effects * (1 + search * log(genes / effects))
   list(
     floor = 1 - explainable,
     signal = cbind(easy_share, 1 - easy_share) * explainable,
     cost = cbind(cost(few), cost(many)),
     # From ridge's gradual onset at 1 to the sudden one of a threshold.
-    sharpness = log_uniform(1, 3)
+    sharpness = log_uniform(1, 3),
+    # The intercept and the choice of penalty cost some samples' worth.
+    overhead = log_uniform(5, 14)
   )
 }
 
@@ -36,8 +38,7 @@ learning_curves <- function(truths, sizes) {
         error <- truths$floor +
           rowSums(truths$signal / (1 + learnt^truths$sharpness)^(1 / truths$sharpness))
       }
-      # The intercept and the choice of penalty cost a few samples' worth.
-      error * (1 + 3 / n)
+      error * (1 + truths$overhead / n)
     },
     truths$floor
   )
@@ -50,10 +51,11 @@ weigh_truths <- function(curves, losses, y) {
   rows <- rows + 1e-9 * mean(rows[, 1])
   means <- colMeans(rows)
   # Rows understate the noise, as they also trained the fits, and no truth is exactly right.
-  misfit <- 0.02^2 * 100 / length(y) + (0.05 * log(means / means[1]))^2
+  misfit <- 0.03^2 * 100 / length(y) + (0.11 * log(means / means[1]))^2
   noise <- stats::cov(sweep(rows, 2, means, "/")) / length(y)
-  precision <- solve(noise + diag(misfit))
-  gaps <- -sweep(log(cbind(1, curves)), 2, log(means))
+  precision <- solve(1.3 * noise + diag(misfit))
+  # Squared errors are skewed, so the log of their mean usually falls short.
+  gaps <- -sweep(log(cbind(1, curves)), 2, log(means) + 0.75 * diag(noise))
   level <- drop(gaps %*% rowSums(precision)) / sum(precision)
   gaps <- gaps - level
   # A Student t likelihood keeps one odd point from deciding everything.

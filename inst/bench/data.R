@@ -78,7 +78,7 @@ screen_gene <- function(screen, name) {
 }
 
 # Regressions with enough samples to draw a pilot from, and a study several times its size. Those
-# marked `tuning` set the forecast's priors; the others were first run after the priors were fixed.
+# marked `tuning` set the forecast's priors, and the others took no part in that.
 forecast_tasks <- function() {
   task <- function(data, pilot, study, tuning) {
     known <- !is.na(data$y)

@@ -1,7 +1,13 @@
 text_of <- function(plan) paste(utils::capture.output(print(plan)), collapse = " ")
 
 test_that("the ensemble's curve is the known one for ridge on a dense signal", {
-  truth <- list(floor = 0.4, signal = cbind(0, 0.6), cost = cbind(1, 500), sharpness = 1)
+  truth <- list(
+    floor = 0.4,
+    signal = cbind(0, 0.6),
+    cost = cbind(1, 500),
+    sharpness = 1,
+    overhead = 3
+  )
   model <- regression_model(
     cov_independent(500),
     beta_pattern(500, 500),
@@ -48,7 +54,7 @@ test_that("forecasts from simulated pilots are near the truth, and their interva
     metric <- if (trait == "continuous") "rmse" else "auc"
     real <- mean(run_study(model, 400, "lasso", 20, seed = 1)[[metric]])
     forecasts <- vapply(
-      1:16,
+      1:40,
       function(seed) {
         pilot <- simulate_data(model, 80, seed = seed)
         unlist(tidy(plan_sample_size(pilot$x, pilot$y, 400, methods = "lasso", seed = seed))[paste0(
