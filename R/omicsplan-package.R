@@ -15,6 +15,7 @@
 #' values, which is the Matrix package's limit.
 #' @keywords internal
 #' @useDynLib omicsplan, .registration = TRUE
+#' @importFrom parallel clusterEvalQ
 #' @importFrom Rcpp sourceCpp
 #' @importFrom RcppParallel RcppParallelLibs
 #' @importFrom rlang .data %||% :=

@@ -102,7 +102,7 @@ signature <- function(value, seen = list()) {
   if (is.language(value)) {
     return(deparse(value))
   }
-  if (!is.atomic(value)) {
+  if (!is.null(value) && !is.atomic(value)) {
     return(typeof(value))
   }
   if (length(value) <= 8) {

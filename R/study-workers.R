@@ -133,7 +133,7 @@ restart_workers <- function() {
   nodes <- formals(plans[[1]])$workers
   if (inherits(nodes, "cluster")) {
     answers <- function(node) {
-      !inherits(try(parallel::clusterEvalQ(nodes[node], 0), silent = TRUE), "try-error")
+      !inherits(try(clusterEvalQ(nodes[node], 0), silent = TRUE), "try-error")
     }
     alive <- Filter(answers, seq_along(nodes))
     if (length(alive) == 0) {

@@ -7,10 +7,8 @@ quick_fit <- function(y = data$y, guides = data$guides, ..., iterations = 200) {
 test_that("both priors and all starts find the true effects", {
   for (prior in c("spike_slab", "mixture")) {
     for (start in c("rotated", "svd", "random")) {
-      expect_gt(
-        cor(tidy(quick_fit(prior = prior, start = start))$effect, as.vector(data$effects)),
-        0.9
-      )
+      fit <- quick_fit(prior = prior, start = start, iterations = 2000)
+      expect_gt(cor(tidy(fit)$effect, as.vector(data$effects)), 0.98)
     }
   }
   calls <- tidy(quick_fit())$lfsr < 0.05
@@ -107,9 +105,10 @@ test_that("a negative control's effect is subtracted from every guide's", {
 })
 
 test_that("each group has its own effects", {
-  group <- rep(c("p", "q", "r"), length.out = 400)
+  data <- toy_screen(3000)
+  group <- rep(c("p", "q", "r"), 1000)
   y <- data$y - (group == "q") * tcrossprod(data$guides[, 1], data$effects[, 1])
-  effects <- subset(tidy(quick_fit(y, group = group)), guide == "guide1")
+  effects <- subset(tidy(quick_fit(y, data$guides, group = group)), guide == "guide1")
   slopes <- tapply(effects$effect * data$effects[, 1], effects$group, sum) /
     sum(data$effects[, 1]^2)
   expect_near(slopes, c(1, 0, 1), 0.3)
