@@ -83,7 +83,7 @@ forecast_draws <- function(curve, pilot, sizes, seed) {
     chosen <- findInterval(picks * weights[count], weights) + 1
     floor <- truths$floor[chosen]
     error <- ahead[chosen, , drop = FALSE]
-    spread <- sqrt((0.05 * log(error / seen[chosen, ncol(seen)]))^2 + (0.1 * (1 - floor / error))^2)
+    spread <- sqrt((0.05 * log(error / seen[chosen, ncol(seen)]))^2 + (0.3 * (1 - floor / error))^2)
     error <- error * exp(luck[, 1] * spread)
     draws <- list(
       rmse = sqrt(error * exp(fit$level[chosen] + luck[, 2] * fit$level_sd)),

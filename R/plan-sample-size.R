@@ -90,9 +90,12 @@ check_target <- function(target, two_class) {
   }
   metrics <- c("rmse", "r2", if (two_class) "auc", "share")
   if (!is.numeric(target) || length(target) != 1 || !isTRUE(names(target) %in% metrics)) {
-    refuse(
-      "{.arg target} must be one number named {.or {.val {metrics}}}, as in {.code c(r2 = 0.6)}."
-    )
+    refuse(c(
+      "{.arg target} must be one number named {.or {.val {metrics}}}, as in {.code c(r2 = 0.6)}.",
+      i = if (identical(names(target), "auc") && !two_class) {
+        "An AUC needs two classes. Give a trait of 0 and 1 as {.code y == 1}."
+      }
+    ))
   }
   check_number(target, 0, if (names(target) == "rmse") Inf else 1, open = "lower")
 }

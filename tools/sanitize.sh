@@ -15,6 +15,6 @@ FLAGS
 R_MAKEVARS_USER="$folder/Makevars" R CMD INSTALL --no-test-load --library="$folder/library" "$folder/omicsplan"
 
 # R itself is not instrumented, so the runtime is loaded first, and R's own leaks are not ours.
-LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
+LD_PRELOAD="$(for name in asan ubsan stdc++; do g++ -print-file-name="lib$name.so"; done | xargs)" \
   ASAN_OPTIONS=detect_leaks=0 R_LIBS="$folder/library:${R_LIBS:-}" OMICSPLAN_RANDOM_INPUTS="$1" \
   Rscript tools/test.R "$2"

@@ -77,8 +77,19 @@ backtest_forecast <- function() {
   )
 }
 
-# Each pilot comes from its own random truth. The target is 0.1 of R-squared above the pilot's, and
-# one study of the recommended size is run.
+# Runs one study of the size that is planned for a target R-squared.
+try_plan <- function(target, model, pilot, seed) {
+  plan <- plan_sample_size(pilot$x, pilot$y, target = c(r2 = target), assurance = 0.8, seed = seed)
+  answer <- glance(plan)
+  reached <- if (is.na(answer$n)) {
+    NA
+  } else {
+    run_study(model, answer$n, answer$method, 1, test_rows = 5000, seed = seed)$r2 >= target
+  }
+  data.frame(verdict = answer$verdict, n = answer$n, reached = reached)
+}
+
+# Each pilot comes from its own random truth.
 backtest_assurance <- function() {
   do.call(
     rbind,
@@ -110,20 +121,12 @@ backtest_assurance <- function() {
       })
       pilot <- simulate_data(model, 80, seed = seed)
       error <- glance(fit_penalized(pilot$x, pilot$y, alpha = 0:1, seed = seed))$cv_error
-      target <- min(max(1 - error / stats::var(pilot$y), 0) + 0.1, 0.99)
-      answer <- glance(plan_sample_size(
-        pilot$x,
-        pilot$y,
-        target = c(r2 = target),
-        assurance = 0.8,
-        seed = seed
-      ))
-      reached <- if (is.na(answer$n)) {
-        NA
-      } else {
-        run_study(model, answer$n, answer$method, 1, test_rows = 5000, seed = seed)$r2 >= target
-      }
-      data.frame(noise_only = seed <= 60, verdict = answer$verdict, reached = reached)
+      targets <- c(
+        above_pilot = min(max(1 - error / stats::var(pilot$y), 0) + 0.1, 0.99),
+        below_best = if (seed > 60) 0.6 * model$signal_variance / (model$signal_variance + 1)
+      )
+      outcomes <- lapply(unname(targets), try_plan, model, pilot, seed)
+      cbind(noise_only = seed <= 60, target = names(targets), do.call(rbind, outcomes))
     })
   )
 }

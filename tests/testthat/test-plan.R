@@ -95,7 +95,7 @@ test_that("a plan's answer, table and plot agree", {
   expect_gt(glance(plan(target = c(share = 0.95)))$n, glance(plan(target = c(share = 0.9)))$n)
   expect_equal(10^ggplot2::layer_data(autoplot(average), 5)$xintercept, glance(average)$n)
   expect_refusal(plan(target = 0.6), "one number named")
-  expect_refusal(plan(target = c(auc = 0.8)), "one number named")
+  expect_refusal(plan(target = c(auc = 0.8)), "one number named.*y == 1")
   expect_refusal(plan_sample_size(pilot$x[1:12, ], pilot$y[1:12]), "too small")
 })
 
