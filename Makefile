@@ -32,11 +32,11 @@ typecheck:
 	sh tools/setup.sh develop
 	echo $(SOURCES) | xargs -n 1 -P 2 g++ -fsyntax-only -Wall -Wextra -Wpedantic -Werror $(COMPILE)
 
-# `make test` runs the tests, so the check leaves them out.
+# `make test` runs the tests and the build knits the vignettes, so the check repeats neither.
 check:
 	sh tools/setup.sh develop
 	mkdir -p build && cd build && rm -f omicsplan_*.tar.gz && R CMD build ..
-	cd build && _R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --no-tests omicsplan_*.tar.gz
+	cd build && _R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --no-tests --no-vignettes omicsplan_*.tar.gz
 	! grep -E 'WARNING|ERROR' build/omicsplan.Rcheck/00check.log
 
 # INPUTS random inputs, and the test files that match TESTS, under AddressSanitizer and UBSan.

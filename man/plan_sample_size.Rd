@@ -55,8 +55,9 @@ From a pilot, each method is fitted to parts of it, which gives the start of a l
 Thousands of possible truths, which differ in their noise floor and in how thinly their signal is
 spread, are weighted by how well they reproduce that start. The forecast is their median, and the
 interval holds 80\% of them. It is wide when the pilot says little. Back-tests on real data reach
-six times the pilot's size; see \code{vignette("performance")}. Samples must be independent: with
-repeated measures or batches the forecast is too hopeful.
+six times the pilot's size, and show where the forecast and its assurance fall short; see
+\code{vignette("performance")}. Samples must be independent: with repeated measures or batches the
+forecast is too hopeful.
 
 From a model, studies of each size are simulated. The forecast is their mean, and the interval
 holds 80\% of them.
