@@ -21,7 +21,8 @@ figures <- function(values, digits = 2) toString(formatC(values, digits, format 
 percent <- function(shares) sprintf("%.0f%%", 100 * shares)
 
 finding <- function(published, ours, agrees) {
-  data.frame(Published = published, Ours = ours, Agree = if (all(agrees)) "Yes" else "No")
+  verdict <- c("No", "Partly", "Yes")[1 + any(agrees) + all(agrees)]
+  data.frame(Published = published, Ours = ours, Agree = verdict)
 }
 
 findings <- function(...) knitr::kable(rbind(...))

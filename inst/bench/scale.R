@@ -70,7 +70,7 @@ for (replicates in c(2500, 25000)) {
 
 record(
   "study_network(), rho 0.5, 10 replicates",
-  "128 x 12,625 leukaemia genes",
-  gene_as_trait(leukaemia()$x, 10),
-  function(data) study_network(data$x, data$y, 0.5, replicates = 10, seed = 1)
+  "128 x 12,625 leukaemia genes, age",
+  leukaemia(),
+  function(data) study_network(data$x, data$samples$age, 0.5, replicates = 10, seed = 1)
 )
