@@ -1,7 +1,8 @@
 # Everything is installed into a library inside the checkout.
 LIBRARY := $(CURDIR)/.library
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
-export MAKEFLAGS := -j$(shell getconf _NPROCESSORS_ONLN)
+# R runs a make of its own, which cannot share this one's jobs.
+PARALLEL := MAKEFLAGS=-j$(shell getconf _NPROCESSORS_ONLN)
 
 SOURCES := $(filter-out src/RcppExports.cpp,$(wildcard src/*.cpp src/core/*.cpp src/core/*/*.cpp))
 HEADERS := $(wildcard src/*.h src/core/*.h src/core/*/*.h)
@@ -20,7 +21,7 @@ test: install
 
 install:
 	sh tools/setup.sh run
-	R CMD INSTALL --library="$(LIBRARY)" .
+	$(PARALLEL) R CMD INSTALL --library="$(LIBRARY)" .
 
 lint: install
 	sh tools/setup.sh develop
@@ -35,8 +36,9 @@ typecheck:
 # `make test` runs the tests and the build knits the vignettes, so the check repeats neither.
 check:
 	sh tools/setup.sh develop
-	mkdir -p build && cd build && rm -f omicsplan_*.tar.gz && R CMD build ..
-	cd build && _R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --no-tests --no-vignettes omicsplan_*.tar.gz
+	mkdir -p build && cd build && rm -f omicsplan_*.tar.gz && $(PARALLEL) R CMD build ..
+	cd build && $(PARALLEL) _R_CHECK_FORCE_SUGGESTS_=false \
+	  R CMD check --no-manual --no-tests --no-vignettes omicsplan_*.tar.gz
 	! grep -E 'WARNING|ERROR' build/omicsplan.Rcheck/00check.log
 
 # INPUTS random inputs, and the test files that match TESTS, under AddressSanitizer and UBSan.
@@ -44,7 +46,7 @@ INPUTS ?= 2000
 TESTS ?= .
 sanitize:
 	sh tools/setup.sh test
-	sh tools/sanitize.sh $(INPUTS) '$(TESTS)'
+	$(PARALLEL) sh tools/sanitize.sh $(INPUTS) '$(TESTS)'
 
 document: install
 	Rscript -e 'Rcpp::compileAttributes(); roxygen2::roxygenise(load_code = "installed")'
