@@ -51,10 +51,13 @@ metric_panels <- function(data) {
 }
 
 long_labels <- function(data) {
-  widest <- max(nchar(levels(data$along)))
-  if (widest * nlevels(data$along) * ceiling(sqrt(length(unique(data$panel)))) > 45) {
-    ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 40, hjust = 1))
-  }
+  widest <- max(nchar(unlist(strsplit(levels(data$along), ", ", fixed = TRUE))))
+  across <- ggplot2::wrap_dims(length(unique(data$panel)))[2]
+  crowded <- (widest + 1) * nlevels(data$along) * across > 85
+  ggplot2::scale_x_discrete(
+    labels = function(text) gsub(", ", ",\n", text, fixed = TRUE),
+    guide = ggplot2::guide_axis(angle = if (crowded) 40)
+  )
 }
 
 plot_boxes <- function(table, metrics) {
