@@ -2,7 +2,7 @@
 #
 # A truth says what share of the trait's variance genes can explain, and splits that between a few
 # strong directions and many weak ones. Its learning curve has a closed form, so thousands of truths
-# cost less than one simulated study. The priors and allowances below minimise the quantile loss on
+# cost less than one simulated study. The priors and allowances below were tuned by quantile loss on
 # simulated truths and on the tuning tasks of the back-test in inst/bench.
 
 draw_truths <- function(count, genes) {
