@@ -3,8 +3,8 @@
 # Returns x (samples by genes), y (numbers; 0 and 1 for two classes), `classes`, `genes`, and
 # `used`, the samples whose trait is known.
 read_regression <- function(x, y, assay = NULL) {
-  table <- read_table(x, "x", assay, columns = column_names(y))
-  y <- as_single_column(look_up(y, table, "y"), "y")
+  table <- read_table(x, "x", assay, list(y))
+  y <- read_column(y, table, "y")
   table <- orient(table, "x", y)
   trait <- read_trait(align(y, table, "y"))
 
@@ -67,7 +67,32 @@ read_trait <- function(y) {
       "{.arg y} has the value {y[[wrong[1]]]} at sample {some(names(y)[wrong[1]] %||% wrong[1])}."
     )
   }
-  list(y = as.double(y))
+  list(y = if (inherits(y, "AsIs")) as.double(y) else without_missing_codes(as.double(y)))
+}
+
+# A code is nothing but nines, lies at one end, and is not led up to by the other values. It is
+# beyond doubt when it is also their only negative one, as PLINK's -9 is.
+without_missing_codes <- function(y) {
+  codes <- c(outer(10^(1:9) - 1, c(-1, 1)), -99.9, -999.9, -999.99)
+  for (code in if (length(unique(y[!is.na(y)])) > 2) intersect(range(y, na.rm = TRUE), codes)) {
+    coded <- which(y == code)
+    rest <- y[which(y != code)]
+    far <- min(abs(rest - code)) > diff(range(rest))
+    lone_sign <- code < 0 && all(rest >= 0)
+    lone_whole <- length(coded) > 1 && mean(rest == round(rest)) < 0.02
+    finding <- "{.arg y} is {code} in {length(coded)} sample{?s}, and from {figure(min(rest))} to
+                {figure(max(rest))} in the others,"
+    if (far && lone_sign) {
+      inform(paste(finding, "so that was taken as a code for a missing value."))
+      y[coded] <- NA
+    } else if (far || lone_sign || lone_whole) {
+      refuse(c(
+        paste(finding, "so that may be a code for a missing value."),
+        i = "If it is, set {.code y[y == {code}] <- NA}. If it is a value, give {.code I(y)}."
+      ))
+    }
+  }
+  y
 }
 
 # A fold for each used sample, from a count or from the user's own folds.
@@ -80,9 +105,11 @@ read_folds <- function(folds, data, seed) {
     }
     return(cpp_draw_folds(data$y, !is.null(data$classes), min(count, samples), resolve_seed(seed)))
   }
-  folds <- as_single_column(folds, "folds")
-  if (length(folds) != samples || all(data$used)) {
-    folds <- align(folds, data$table, "folds")[data$used]
+  sheet <- read_column(folds, data$table, "folds")
+  folds <- if (length(sheet$values) == samples && !matches_by_name(sheet, data$table)) {
+    sheet$values
+  } else {
+    sheet$values[sheet_rows(sheet, data$table, "folds", partial = !all(data$used))[data$used]]
   }
   if (anyNA(folds)) {
     refuse("{.arg folds} has a missing value.")
@@ -108,6 +135,14 @@ read_newdata <- function(newdata, fit, assay = NULL) {
     }
     return(sample_matrix(table, "newdata"))
   }
+  columns <- match_genes(genes, table)
+  if (!identical(columns, seq_len(gene_count(table)))) {
+    table$values <- take_lines(table$values, gene_side(table), columns)
+  }
+  sample_matrix(table, "newdata")
+}
+
+match_genes <- function(genes, table) {
   columns <- match(genes, gene_names(table))
   if (anyNA(columns)) {
     missing <- genes[is.na(columns)]
@@ -119,14 +154,18 @@ read_newdata <- function(newdata, fit, assay = NULL) {
       }
     ))
   }
-  if (!identical(columns, seq_len(gene_count(table)))) {
-    table$values <- if (table$flipped) {
-      table$values[columns, , drop = FALSE]
-    } else {
-      table$values[, columns, drop = FALSE]
-    }
+  # A suffix follows from a gene's position, so it says nothing once the order has changed.
+  given <- given_gene_names(table)
+  repeats <- if (anyDuplicated(given) > 0) {
+    which(given %in% intersect(given[duplicated(given)], given[columns]))
   }
-  sample_matrix(table, "newdata")
+  if (length(repeats) > 0 && (is.unsorted(columns) || !all(repeats %in% columns))) {
+    refuse(c(
+      "{.arg newdata} cannot be matched by name, as some repeat: {some(unique(given[repeats]))}.",
+      i = "Give it the fit's genes in the fit's order, or give each gene a name of its own."
+    ))
+  }
+  columns
 }
 
 # For new data it is the genes, not the samples, that show which way round the table is.
@@ -134,9 +173,7 @@ orient_by_genes <- function(table, genes, named) {
   if (table$settled) {
     return(table)
   }
-  found <- vapply(1:2, function(side) named && any(dimnames(table$values)[[side]] %in% genes), TRUE)
-  if (!any(found)) {
-    found <- dim(table$values) == length(genes)
-  }
-  settle(table, "newdata", found[1] && !found[2])
+  found <- vapply(2:1, function(side) named * sum(genes %in% dimnames(table$values)[[side]]), 0)
+  fits <- rev(dim(table$values)) == length(genes)
+  settle(table, "newdata", larger_side(found) %||% larger_side(fits) %||% FALSE)
 }

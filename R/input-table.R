@@ -1,102 +1,35 @@
-#' Forms that data can take
-#'
-#' Every function that takes data reads it in the same way. Samples (or cells) are rows and genes
-#' are columns.
-#'
-#' @section Expression:
-#' * A matrix, data frame, tibble, data.table or any Matrix class. One text column of a data frame
-#'   gives the names of its rows. Wholly empty rows and columns are dropped, with a message.
-#' * An `ExpressionSet`, `SummarizedExperiment`, `SingleCellExperiment` or Seurat object, where
-#'   genes are rows. If it has several assays or layers, name one in `assay`; for a Seurat object
-#'   that is a layer such as `"data"`, an assay such as `"RNA"`, or both as `"RNA/data"`.
-#' * A table with genes in rows is turned round, with a message, when the names or the length of the
-#'   trait show it, or when its row names are plainly gene identifiers. Which side is longer is
-#'   never used.
-#'
-#' Missing and infinite values are errors. Constant genes are kept, but take no part in a fit.
-#' Repeated gene names get a suffix, as from [make.unique()].
-#'
-#' @section Traits, guides, groups and covariates:
-#' These are vectors or tables with a value for each sample, or the names of columns in the data
-#' frame or in the container's sample table. When both they and the samples have names they are
-#' matched by name, and names that only partly match are an error.
-#'
-#' A numeric trait is continuous, even if it holds only 0 and 1. A logical, or a factor or text with
-#' two values, is a two-class trait, and the model is for the chance of the second. Samples whose
-#' trait is missing are left out, with a message.
-#' @name omicsplan_inputs
-#' @examples
-#' pilot <- example_pilot(genes = 20)
-#' table <- data.frame(id = rownames(pilot$x), yield = pilot$y, pilot$x)
-#' fit_penalized(table, "yield", seed = 1)
-NULL
-
 # The one reader of expression. It returns a list of:
 #   values    a double matrix, or a dgCMatrix, as it was stored
 #   flipped   whether samples are its columns; a large sparse matrix is not copied to turn it
 #   settled   whether that is certain
+#   vouched   TRUE, or the names of the columns, that the user wrapped in I()
+#   loose     whether the row names may be only the numbers that R gave the rows
 #   metadata  a table of the samples, if there is one
+#   assays    a container's other matrices of the same samples, by name
 #   kept      for each side that lost empty lines, which of them remain
-# `columns` are names that may refer to metadata, and `genes` the only ones that are needed.
-read_table <- function(x, arg, assay = NULL, columns = NULL, genes = NULL) {
+# `companions` are the arguments that describe the samples, and `genes` the only ones needed.
+read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) {
   if (is_container(x)) {
-    return(read_container(x, arg, assay))
+    return(drop_summaries(read_container(x, arg, assay, column_names(companions, x)), arg))
   }
   if (!is.null(assay)) {
     refuse("{.arg assay} is for containers, and {.arg {arg}} is not one.")
   }
   if (inherits(x, "omicsplan_residuals")) {
-    return(list(values = as.matrix(x), flipped = FALSE, settled = TRUE))
+    return(list(values = as.matrix(x), flipped = FALSE, settled = TRUE, vouched = TRUE))
   }
-  table <- if (is.data.frame(x)) {
-    read_frame(x, arg, columns, genes)
-  } else if (is.matrix(x) && is.character(x)) {
-    read_frame(as.data.frame(x), arg, columns, genes)
+  table <- if (is_frame(x) || (is.matrix(x) && is.character(x))) {
+    read_frame(as_frame(x), arg, column_names(companions, x), genes)
   } else {
     list(values = as_values(x, arg))
   }
   if (any(dim(table$values) == 0)) {
     refuse("{.arg {arg}} has no rows or no numeric columns.")
   }
-  c(drop_empty(table, arg), flipped = FALSE, settled = !is.null(table$metadata))
-}
-
-as_values <- function(x, arg) {
-  if (methods::is(x, "sparseMatrix")) {
-    return(as_sparse(x))
-  }
-  if (is.atomic(x) && length(x) > 0 && length(dim(x)) < 2) {
-    x <- matrix(x, dimnames = list(names(x), NULL))
-  }
-  if (isS4(x) && length(dim(x)) == 2) {
-    check_memory(8 * prod(dim(x)), "A dense copy of the data", "Keep fewer genes or samples.")
-    x <- as.matrix(x)
-  }
-  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
-    refuse(c(
-      "{.arg {arg}} must be a numeric matrix, a data frame or an omics container, not
-       {describe_value(x)}.",
-      i = "See {.code ?omicsplan_inputs}."
-    ))
-  }
-  if (is.object(x)) {
-    x <- unclass(x)
-  }
-  if (!is.double(x)) {
-    storage.mode(x) <- "double"
-  }
-  x
-}
-
-as_sparse <- function(x) {
-  if (methods::is(x, "dgCMatrix")) {
-    return(x)
-  }
-  if (is.matrix(x)) {
-    # Going through a general matrix keeps Matrix from searching for symmetry.
-    return(methods::as(methods::as(methods::as(x, "generalMatrix"), "CsparseMatrix"), "dMatrix"))
-  }
-  methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
+  table$vouched <- if (inherits(x, "AsIs")) TRUE else c(table$vouched, genes)
+  table$loose <- table$loose %||% is_numbering(rownames(table$values))
+  table[c("flipped", "settled")] <- list(FALSE, !is.null(table$metadata))
+  drop_summaries(drop_identifiers(drop_empty(table, arg), arg, key_headers(companions)), arg)
 }
 
 # Lines that a spreadsheet left empty. NaN is the result of a computation, so it is not empty, and
@@ -107,7 +40,7 @@ drop_empty <- function(table, arg) {
     return(table)
   }
   filled <- !is.na(values) | is.nan(values)
-  named <- if (is.null(rownames(values))) FALSE else !is_blank(rownames(values))
+  named <- if (is.null(rownames(values)) || table$loose) FALSE else !is_blank(rownames(values))
   kept <- list(rowSums(filled) > 0 | named, colSums(filled) > 0)
   if (!any(kept[[2]])) {
     refuse("{.arg {arg}} has no values.")
@@ -122,19 +55,40 @@ drop_empty <- function(table, arg) {
     "Dropped {rows} empty row{?s} and {columns} empty column{?s} from {.arg {arg}}.",
     i = if (length(labels) > 0) "Empty: {some(labels)}."
   ))
-  table$values <- values[kept[[1]], kept[[2]], drop = FALSE]
-  if (!is.null(table$metadata)) {
-    table$metadata <- table$metadata[kept[[1]], , drop = FALSE]
-  }
+  table <- drop_lines(drop_lines(table, 1, which(!kept[[1]])), 2, which(!kept[[2]]))
   table$kept <- kept
   table
 }
 
+# The table without some rows (side 1) or columns (side 2).
+drop_lines <- function(table, side, lines) {
+  if (length(lines) == 0) {
+    return(table)
+  }
+  table$values <- take_lines(table$values, side, -lines)
+  if (side == sample_side(table) && !is.null(table$metadata)) {
+    table$metadata <- table$metadata[-lines, , drop = FALSE]
+  }
+  if (!is.null(table$kept)) {
+    table$kept[[side]] <- table$kept[[side]][-which(table$kept[[side]])[lines]]
+  }
+  table
+}
+
+take_lines <- function(values, side, lines) {
+  if (side == 1) values[lines, , drop = FALSE] else values[, lines, drop = FALSE]
+}
+
+take_rows <- function(value, rows) {
+  if (length(dim(value)) == 2) take_lines(value, 1, rows) else value[rows]
+}
+
 sample_side <- function(table) if (table$flipped) 2 else 1
+gene_side <- function(table) 3 - sample_side(table)
 sample_count <- function(table) dim(table$values)[sample_side(table)]
 sample_names <- function(table) dimnames(table$values)[[sample_side(table)]]
-gene_count <- function(table) dim(table$values)[3 - sample_side(table)]
-given_gene_names <- function(table) dimnames(table$values)[[3 - sample_side(table)]]
+gene_count <- function(table) dim(table$values)[gene_side(table)]
+given_gene_names <- function(table) dimnames(table$values)[[gene_side(table)]]
 
 # An unambiguous name for each gene.
 gene_names <- function(table) {
@@ -159,50 +113,4 @@ sample_matrix <- function(table, arg, samples = NULL) {
   }
   check_finite(list(values = values, flipped = FALSE), arg)
   values
-}
-
-stored_numbers <- function(values) {
-  if (is.matrix(values)) values else values@x
-}
-
-# Words for where the stored number at `position` lies.
-locate <- function(table, position) {
-  values <- table$values
-  cell <- if (is.matrix(values)) {
-    c((position - 1) %% nrow(values), (position - 1) %/% nrow(values)) + 1
-  } else {
-    c(values@i[position] + 1, findInterval(position - 1, values@p))
-  }
-  label <- function(side) {
-    name <- dimnames(values)[[side]][cell[side]]
-    if (is.null(name)) commas(cell[side]) else some(name)
-  }
-  paste("sample", label(sample_side(table)), "and gene", label(3 - sample_side(table)))
-}
-
-check_finite <- function(table, arg) {
-  position <- cpp_first_beyond(stored_numbers(table$values), 1e100)
-  if (position == 0) {
-    return(invisible())
-  }
-  value <- stored_numbers(table$values)[position]
-  hint <- if (is.finite(value)) {
-    "Values must be at most 1e100 in size."
-  } else if (is.infinite(value)) {
-    "A logarithm of zero gives this; use log1p(), or add a small count first."
-  } else {
-    "Impute missing values, or remove the genes or samples that have them."
-  }
-  refuse(c("{.arg {arg}} has the value {format(value)} at {locate(table, position)}.", i = hint))
-}
-
-report_constant <- function(genes, constant) {
-  if (all(constant)) {
-    refuse("Every gene is constant, so there is nothing to fit.")
-  }
-  if (any(constant)) {
-    inform(
-      "{sum(constant)} constant gene{?s} take{?s/} no part in the fit: {some(genes[constant])}."
-    )
-  }
 }

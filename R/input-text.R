@@ -23,6 +23,21 @@ sort_text <- function(text) {
   text[order(enc2utf8(text), method = "radix", na.last = NA)]
 }
 
+# Ids as text. A number is written in full, as it was in the file.
+as_ids <- function(ids) {
+  if (is.numeric(ids)) ifelse(is.na(ids), NA, sprintf("%.0f", as.double(ids))) else clean_text(ids)
+}
+
+is_numbering <- function(names) {
+  identical(names[1], "1") && identical(names, as.character(seq_along(names)))
+}
+
+as_labels <- function(values) {
+  text <- clean_text(values)
+  levels <- if (is.factor(values)) unique(trimws(levels(values))) else sort_text(unique(text))
+  factor(text, levels[!is_blank(levels)])
+}
+
 as_number <- function(text) suppressWarnings(as.numeric(text))
 
 # Whether text is a number in anyone's notation.
@@ -32,7 +47,8 @@ looks_numeric <- function(text) {
 
 # Numbers that were read as text are numbers. Anything else is refused, with its likely cause.
 parse_numbers <- function(column, name, arg, frame = NULL) {
-  if (is.logical(column)) {
+  column <- declare_missing(column)
+  if (is.logical(column) || (is.numeric(column) && !inherits(column, "Surv"))) {
     return(column)
   }
   if (!is_text(column)) {
@@ -57,20 +73,31 @@ parse_numbers <- function(column, name, arg, frame = NULL) {
 text_cause <- function(text, wrong, frame) {
   value <- text[wrong[1]]
   all_text <- !is.null(frame) && mean(vapply(frame, is_text, TRUE)) > 0.5
-  header <- all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2
-  if (grepl("[;\t|]", value) || grepl("(,.*){3}|[0-9] +[-0-9].* ", value)) {
+  joined <- grepl("[;\t|]|(,.*){3}|[0-9] +[-0-9].* ", value)
+  if (joined && (is.null(frame) || all_text) && length(wrong) > length(text) / 2) {
     "The file was read with the wrong separator. Set `sep`, or use read.csv2() or read.delim()."
   } else if (grepl("^[-+]?[0-9.]*,[0-9]+([eE].*)?$", value)) {
     "It has a decimal comma or a thousands separator. Read with `dec = \",\"`, or remove them."
-  } else if (header) {
+  } else if (all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2) {
     "A title row or a second header was read as data. Read the file with `skip`."
   } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
     "It marks a missing value. List it in `na.strings` when you read the file."
   } else if (looks_numeric(value)) {
     "The number is formatted for reading. Save it as a plain number."
-  } else if (length(wrong) < sum(!is_blank(text)) / 2) {
+  } else if (!joined && length(wrong) < sum(!is_blank(text)) / 2) {
     "Correct that cell, or remove its row if it is a note or a total."
   } else {
-    "Only one text column, of ids, can stand beside the numbers. Remove labels, notes and totals."
+    annotation_cause(frame)
   }
+}
+
+annotation_cause <- function(frame) {
+  cells <- as.list(frame)
+  others <- setdiff(seq_along(cells), find_text_ids(cells))
+  found <- others[vapply(cells[others], is_text, NA) | has_words(names(cells)[others], locus_words)]
+  paste0(
+    "Only one text column, of ids, can stand beside the numbers. Remove the annotation columns (",
+    some(names(cells)[found], 8),
+    "), such as featureCounts and MaxQuant write."
+  )
 }

@@ -7,9 +7,10 @@
 #' The residuals are not stored. The result refers to the sparse counts, and [fit_gsfa()] and
 #' [test_genes()] compute what they need a block of cells at a time.
 #'
-#' @param counts Counts of cells by genes, in any of the forms in [omicsplan_inputs].
+#' @param counts Counts of cells by genes, in any of the forms in [omicsplan_inputs]. Corrected
+#'   counts may have decimals.
 #' @param covariates A vector or a table with a row for each cell, such as batch and depth, or names
-#'   of columns of `counts`. Text and factors are treated as categories.
+#'   of columns of `counts`. Text, factors and a few whole numbers are treated as categories.
 #' @param genes How many genes of highest deviance to keep, or their names, or a logical vector.
 #'   By default, all.
 #' @param type `"deviance"` or `"pearson"` residuals of the binomial model.
@@ -35,18 +36,14 @@ normalize_counts <- function(
   threads = NULL
 ) {
   type <- check_choice(type, c("deviance", "pearson"))
-  table <- read_table(counts, "counts", assay, column_names(covariates))
-  covariates <- look_up(covariates, table, "covariates")
-  if (is.data.frame(covariates)) {
-    covariates <- name_rows(covariates)
-  }
+  table <- read_table(counts, "counts", assay, list(covariates))
+  covariates <- read_sheet(covariates, table, "covariates")
   table <- orient(table, "counts", covariates)
   check_finite(table, "counts")
-  position <- cpp_first_non_count(stored_numbers(table$values))
-  if (position > 0) {
+  if (!holds_counts(table)) {
     refuse(c(
-      "{.arg counts} has the value {stored_numbers(table$values)[position]} at
-       {locate(table, position)}, which is not a count.",
+      "{.arg counts} has {locate(table, cpp_first_non_count(stored_numbers(table$values)))}, which
+       is not a count.",
       i = "Give raw counts. Expression that is already normalised can go to {.fn fit_gsfa} as it
        is."
     ))
@@ -54,13 +51,7 @@ normalize_counts <- function(
   if (gene_count(table) < 2) {
     refuse("Library sizes need at least two genes.")
   }
-  new_residuals(
-    table,
-    if (!is.null(covariates)) align(covariates, table, "covariates"),
-    genes,
-    type,
-    threads
-  )
+  new_residuals(table, align(covariates, table, "covariates"), genes, type, threads)
 }
 
 # What the core reads in place of a dense matrix; see core/gsfa/expression.h.
@@ -101,7 +92,7 @@ new_residuals <- function(table, covariates, genes, type, threads) {
   source <- sparse_source(counts, table$flipped)
   source$type <- "deviance"
   source$sizes <- unname(totals[[sample_side(table)]])
-  source$shares <- unname(totals[[3 - sample_side(table)]] / sum(source$sizes))
+  source$shares <- unname(totals[[gene_side(table)]] / sum(source$sizes))
   counted <- source$sizes > 0
   if (!any(counted)) {
     refuse("Every count is zero.")
@@ -135,6 +126,7 @@ new_residuals <- function(table, covariates, genes, type, threads) {
       values = shape,
       flipped = FALSE,
       settled = TRUE,
+      loose = if (table$flipped) is_numbering(sample_names(table)) else table$loose,
       kept = list(replace(kept, kept, counted)),
       metadata = if (!is.null(table$metadata)) table$metadata[counted, , drop = FALSE]
     ),
@@ -171,38 +163,8 @@ choose_genes <- function(genes, names, source, job) {
 
 # An orthonormal basis for the covariates and a constant.
 covariate_basis <- function(covariates) {
-  frame <- if (methods::is(covariates, "Matrix")) {
-    as.data.frame(as.matrix(covariates))
-  } else {
-    as.data.frame(covariates)
-  }
-  columns <- Map(
-    function(column, name) {
-      missing <- which(if (is_text(column)) is_blank(column) else !is.finite(column))
-      if (length(missing) > 0) {
-        refuse("Covariate {.val {name}} is missing or infinite in cell {missing[1]}.")
-      }
-      if (!is_text(column)) {
-        return(scale(as.matrix(unclass(column)) * 1, scale = FALSE))
-      }
-      labels <- as_labels(column)
-      if (
-        nlevels(labels) > max(20, length(labels) / 2) && mean(looks_numeric(levels(labels))) > 0.5
-      ) {
-        return(scale(parse_numbers(column, name, "covariates"), scale = FALSE))
-      }
-      check_memory(
-        32 * length(labels) * as.double(nlevels(labels)),
-        paste("Covariate", some(name)),
-        "Give it fewer categories."
-      )
-      outer(as.integer(labels), seq_len(nlevels(labels))[-1], "==")
-    },
-    frame,
-    names(frame)
-  )
-  decomposition <- qr(do.call(cbind, c(list(rep(1, nrow(frame))), unname(columns))))
-  if (decomposition$rank >= nrow(frame)) {
+  decomposition <- qr(cbind(1, covariate_matrix(covariates)))
+  if (decomposition$rank >= NROW(covariates)) {
     refuse("The covariates explain every cell exactly, so nothing would be left.")
   }
   qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE]

@@ -17,10 +17,11 @@ normalize_counts(
 \method{as.matrix}{omicsplan_residuals}(x, ...)
 }
 \arguments{
-\item{counts}{Counts of cells by genes, in any of the forms in \link{omicsplan_inputs}.}
+\item{counts}{Counts of cells by genes, in any of the forms in \link{omicsplan_inputs}. Corrected
+counts may have decimals.}
 
 \item{covariates}{A vector or a table with a row for each cell, such as batch and depth, or names
-of columns of \code{counts}. Text and factors are treated as categories.}
+of columns of \code{counts}. Text, factors and a few whole numbers are treated as categories.}
 
 \item{genes}{How many genes of highest deviance to keep, or their names, or a logical vector.
 By default, all.}

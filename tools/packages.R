@@ -25,7 +25,18 @@ is_present <- function(name, version) {
 missing <- unique(names(wanted)[!mapply(is_present, names(wanted), wanted)])
 
 # These take long to build from source, and the tests that need them are skipped without them.
-bioconductor <- c("ALL", "Biobase", "SingleCellExperiment", "SummarizedExperiment")
+bioconductor <- c(
+  "ALL",
+  "Biobase",
+  "BiocGenerics",
+  "DelayedArray",
+  "DESeq2",
+  "edgeR",
+  "limma",
+  "S4Vectors",
+  "SingleCellExperiment",
+  "SummarizedExperiment"
+)
 
 if (action == "list") {
   cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))

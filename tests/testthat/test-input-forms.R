@@ -1,42 +1,4 @@
-data <- toy_regression(30, 8)
-x <- data$x
-y <- data$y
-
-# Every public function that takes expression, reduced to numbers that can be compared.
-takers <- list(
-  fit_penalized = function(x, y, ...) coef(fit_penalized(x, y, seed = 1, ...)),
-  fit_pcr = function(x, y, ...) coef(fit_pcr(x, y, seed = 1, ...)),
-  fit_network = function(x, y, ...) as.matrix(precision(fit_network(x, 0.2, ...))),
-  cov_sample = function(x, y, ...) as.matrix(cov_sample(x, ...)),
-  pilot_models = function(x, y, ...) pilot_models(x, y, 0.2, seed = 1, ...)$random$beta,
-  resampling_model = function(x, y, ...) resampling_model(x, y, ...)$x,
-  fit_gsfa = function(x, y, ...) fit_gsfa(x, y > 0, 2, iterations = 20, seed = 1, ...)$effect,
-  test_genes = function(x, y, ...) test_genes(x, y > 0, ...)$p_value,
-  choose_factors = function(x, y, ...) choose_factors(x, ...)$eigenvalue,
-  predict = function(x, y, ...) unname(predict(fit_penalized(data$x, data$y, lambda = 0.1), x, ...))
-)
-clean <- lapply(takers, function(take) take(x, y))
-
-expect_clean <- function(x, y = data$y, ..., which = names(takers)) {
-  for (name in which) {
-    expect_equal(suppressMessages(takers[[name]](x, y, ...)), clean[[name]], label = name)
-  }
-}
-
-expect_all_refuse <- function(x, pattern, ..., which = names(takers)) {
-  for (take in takers[which]) {
-    expect_refusal(take(x, y, ...), pattern)
-  }
-}
-
-with_trait <- c(
-  "fit_penalized",
-  "fit_pcr",
-  "pilot_models",
-  "resampling_model",
-  "fit_gsfa",
-  "test_genes"
-)
+list2env(input_fixture(), environment())
 
 test_that("every class of table gives the same result", {
   expect_clean(I(x))
@@ -56,48 +18,6 @@ test_that("every class of table gives the same result", {
   }
   skip_if_not_installed("data.table")
   expect_clean(data.table::as.data.table(x, keep.rownames = TRUE))
-})
-
-test_that("Bioconductor containers have genes in rows, and may name their columns", {
-  skip_if_not_installed("SingleCellExperiment")
-  samples <- data.frame(yield = y, treated = y > 0, row.names = rownames(x))
-  containers <- list(
-    Biobase::ExpressionSet(t(x), Biobase::AnnotatedDataFrame(samples)),
-    SummarizedExperiment::SummarizedExperiment(list(log = t(x)), colData = samples),
-    SingleCellExperiment::SingleCellExperiment(
-      list(log = Matrix::Matrix(t(x), sparse = TRUE)),
-      colData = samples
-    )
-  )
-  for (container in containers) {
-    expect_clean(container)
-    expect_equal(takers$fit_penalized(container, "yield"), clean$fit_penalized)
-    expect_equal(test_genes(container, "treated")$p_value, clean$test_genes)
-    expect_refusal(fit_penalized(container, "yeild"), "no column of that name.*yield")
-  }
-  two <- SummarizedExperiment::SummarizedExperiment(list(raw = exp(t(x)), log = t(x)))
-  expect_all_refuse(two, "2 assays.*raw.*log.*`assay`")
-  expect_clean(two, assay = "log")
-})
-
-test_that("a Seurat object gives its only layer, or asks for one", {
-  skip_if_not_installed("SeuratObject")
-  screen <- toy_screen(counts = TRUE)
-  rownames(screen$y) <- paste0("cell", 1:200)
-  cells <- data.frame(
-    target = ifelse(screen$guides[, 1] == 1, "A", "none"),
-    batch = c("p", "q"),
-    row.names = rownames(screen$y)
-  )
-  seurat <- SeuratObject::CreateSeuratObject(Matrix::t(screen$y), meta.data = cells)
-  residuals <- normalize_counts(seurat, "batch")
-  plain <- normalize_counts(screen$y, cells$batch)
-  expect_equal(as.matrix(residuals), as.matrix(plain))
-  expect_equal(test_genes(residuals, "target", "none"), test_genes(plain, cells$target, "none"))
-
-  seurat <- SeuratObject::SetAssayData(seurat, "data", new.data = log1p(Matrix::t(screen$y)))
-  expect_refusal(normalize_counts(seurat), "RNA/counts.*RNA/data")
-  expect_equal(as.matrix(normalize_counts(seurat, "batch", assay = "counts")), as.matrix(plain))
 })
 
 test_that("a column of ids becomes names, never a predictor", {
@@ -157,7 +77,7 @@ test_that("genes in rows are found from the trait or from names, not from the sh
     coef(suppressMessages(fit_penalized(t(square), trait, lambda = 0.1))),
     coef(fit_penalized(square, trait, lambda = 0.1))
   )
-  expect_identical(dim(precision(fit_network(t(x), 0.5))), c(30L, 30L))
+  expect_refusal(fit_network(t(x), 0.5), "may have genes in rows.*s1.*I\\(t\\(x\\)\\)")
   probes <- structure(t(x), dimnames = list(paste0("ENSG0000010", 1:8), NULL))
   expect_identical(
     dim(precision(with_message(fit_network(probes, 0.5), "genes in rows"))),
@@ -272,12 +192,36 @@ test_that("genes or a trait that are constant within one fold still fit", {
 
 test_that("duplicated genes give a valid fit, and each its own name", {
   x <- cbind(x, x[, 1:2], -x[, 1])
-  fit <- fit_penalized(x, y, seed = 1)
+  fit <- with_message(
+    fit_penalized(x, y, seed = 1),
+    "2 gene names repeat.*2 genes are identical.*\"g1.1\" is to \"g1\""
+  )
   expect_named(coef(fit), c("(Intercept)", paste0("g", 1:8), "g1.1", "g2.1", "gene11"))
   expect_lt(penalized_violation(fit, x, y), 1e-3)
   expect_equal(predict(fit, x), predict(fit))
-  expect_lt(network_violation(fit_network(x, 0.1), x), 1e-3)
-  expect_true(all(is.finite(takers$fit_gsfa(x, y))))
+  expect_lt(network_violation(quietly(fit_network(x, 0.1)), x), 1e-3)
+  expect_true(all(is.finite(quietly(takers$fit_gsfa(x, y)))))
+})
+
+test_that("copies are found among genotypes, however they are stored", {
+  genotypes <- withr::with_seed(1, matrix(rbinom(300 * 40, 2, 0.1), 300))
+  genotypes[, 30] <- genotypes[, 7]
+  genotypes[, 31] <- replace(genotypes[, 8], 299, 5)
+  genotypes[, 32:33] <- 0
+  for (values in list(1 * genotypes, as_sparse(genotypes))) {
+    for (flipped in c(FALSE, TRUE)) {
+      table <- list(values = if (flipped) Matrix::t(values) else values, flipped = flipped)
+      expect_equal(c(identical_genes(table)), c(7, 30))
+    }
+  }
+})
+
+test_that("new data are matched through repeated names only in the same order", {
+  colnames(x)[2] <- "g1"
+  fit <- quietly(fit_penalized(x, y, lambda = 0.01))
+  expect_equal(predict(fit, cbind(extra = 1, x)), predict(fit))
+  expect_refusal(predict(fit, x[, 8:1]), "some repeat.*g1")
+  expect_refusal(takers$predict(cbind(g3 = 0, data$x)), "some repeat.*g3")
 })
 
 test_that("one gene works, and folds are capped at the samples", {

@@ -1,0 +1,61 @@
+#' Forms that data can take
+#'
+#' Every function that takes data reads it in the same way. Samples (or cells) are rows and genes
+#' are columns. Nothing is dropped, turned or reordered without a message, and what cannot be told
+#' from the data is refused with the line that settles it.
+#'
+#' @section Expression:
+#' * A matrix, data frame, tibble, data.table, `DataFrame` or any Matrix class. One text column of a
+#'   data frame gives the names of its rows. Wholly empty rows and columns are left out.
+#' * An `ExpressionSet`, `SummarizedExperiment`, `SingleCellExperiment`, `DESeqDataSet`, `DGEList`,
+#'   `EList`, or a Seurat object or assay, where genes are rows. If it has several assays or layers,
+#'   name one in `assay`; for Seurat that is a layer such as `"data"`, an assay such as `"RNA"`, or
+#'   both as `"RNA/data"`. Split layers are joined.
+#' * A matrix on disk, such as a `DelayedArray`. It is read in blocks, and sparse counts stay
+#'   sparse.
+#'
+#' Missing and infinite values are errors, and so are the missing codes that a haven column
+#' declares. Constant genes are kept, but take no part in a fit. Identical genes are named in a
+#' message. Repeated gene names get a suffix, as from [make.unique()].
+#'
+#' @section What is not data:
+#' | Found | Result |
+#' |---|---|
+#' | Whole numbers headed `id`, `Entrez_Gene_Id`, `IID`, `batch` and so on | Names, or left out |
+#' | `Length`, `Start`, `Chr` and the like, when genes are rows | Left out |
+#' | A counting tool's summaries, such as `__no_feature` or `N_unmapped` | Left out |
+#' | A total; a column that numbers the rows; a sample unlike the others | Refused |
+#'
+#' Wrap a table in [I()] to say that it holds only data, with samples in rows. Wrap one column of a
+#' data frame to say that it is a gene.
+#'
+#' @section Genes in rows:
+#' A table is turned round when the names or the length of the trait show that genes are its rows,
+#' or else when its own names do, as gene identifiers, sample accessions and cell barcodes can.
+#' Which side is longer is never used. A table that only seems to have genes in rows is refused, and
+#' so is a correlation matrix.
+#'
+#' @section Traits, guides, groups and covariates:
+#' These are vectors or tables with a value for each sample, or the names of columns in the data
+#' frame or in the container's sample table. When both they and the samples have names or a column
+#' of ids, numbers included, they are matched by those, and names that only partly match are an
+#' error.
+#'
+#' A numeric trait is continuous, even if it holds only 0 and 1. A logical, or a factor or text with
+#' two values, is a two-class trait, and the model is for the chance of the second. Samples whose
+#' trait is missing are left out. So are those with a negative code, such as PLINK's -9, that
+#' lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
+#' the trait in [I()] to take every value as it is.
+#'
+#' A covariate with a few whole numbers, such as batches 1, 2 and 3, is taken as categories, unless
+#' it is wrapped in [I()].
+#'
+#' Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
+#' label such as Cell Ranger's `"A|B"` is two guides, and cells that have no row in a table of
+#' barcodes are left out.
+#' @name omicsplan_inputs
+#' @examples
+#' pilot <- example_pilot(genes = 20)
+#' table <- data.frame(id = rownames(pilot$x), yield = pilot$y, pilot$x)
+#' fit_penalized(table, "yield", seed = 1)
+NULL

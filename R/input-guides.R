@@ -1,0 +1,163 @@
+# Guides in any form, as a sparse 0/1 matrix of cells by guides.
+
+# A sheet whose values are a matrix with cells in rows. `unlabelled` are its rows with no label.
+read_guides <- function(guides, table) {
+  sheet <- read_sheet(guides, table, "guides")
+  values <- sheet$values
+  if (is.data.frame(values)) {
+    check_label_columns(values)
+  }
+  labelled <- NCOL(values) == 1 && is_text(if (is.data.frame(values)) values[[1]] else values)
+  if (labelled || length(dim(values)) < 2) {
+    sheet <- single_column(sheet, "guides")
+    return(utils::modifyList(
+      sheet,
+      if (labelled) label_matrix(sheet$values) else list(values = cbind(guide = sheet$values))
+    ))
+  }
+  if (is.data.frame(values)) {
+    sheet$values <- numeric_columns(as.list(values), "guides", values)
+  } else {
+    sheet$values <- as_values(values, "guides")
+  }
+  if (sheet$aligned || !has_guides_in_rows(sheet, table)) {
+    return(sheet)
+  }
+  inform("{.arg guides} has guides in rows, so it was transposed.")
+  rownames(sheet$values) <- sheet$ids
+  new_sheet(Matrix::t(sheet$values), colnames(sheet$values))
+}
+
+# A table of calls, such as Cell Ranger's, has more than the labels.
+check_label_columns <- function(frame) {
+  labels <- Filter(
+    function(column) {
+      is_text(column) && mean(grepl("[[:alpha:]]", clean_text(utils::head(column, 200)))) > 0.5
+    },
+    frame
+  )
+  if (ncol(frame) > 1 && length(labels) > 0) {
+    refuse(c(
+      "{.arg guides} has {ncol(frame)} columns, of which {some(names(labels))} holds labels.",
+      i = "Give only the column of cell ids and {some(names(labels)[1])}."
+    ))
+  }
+}
+
+has_guides_in_rows <- function(sheet, table) {
+  sizes <- c(if (table$settled) sample_count(table) else dim(table$values), lengths(table$kept))
+  names <- unlist(dimnames(table$values), use.names = FALSE)
+  shared <- c(sum(sheet$ids %in% names), sum(colnames(sheet$values) %in% names))
+  fits <- dim(sheet$values) %in% sizes
+  larger_side(fits) %||% (!any(fits) && shared[2] > shared[1])
+}
+
+# Cell Ranger joins the guides of a cell with "|".
+label_matrix <- function(labels) {
+  labels <- as_labels(labels)
+  parts <- lapply(strsplit(levels(labels), "|", fixed = TRUE), function(part) {
+    setdiff(trimws(part), "")
+  })
+  several <- lengths(parts) > 1
+  names <- unique(c(unlist(parts[!several]), sort_text(as.character(unlist(parts[several])))))
+  joined <- sum(several[labels], na.rm = TRUE)
+  if (joined > 0) {
+    inform("{joined} cell{?s} ha{?s/ve} several guides, as in {some(levels(labels)[several][1])}.")
+  }
+  columns <- split(
+    match(unlist(parts), names),
+    factor(rep(seq_along(parts), lengths(parts)), seq_along(parts))
+  )[labels]
+  list(
+    values = indicator_matrix(
+      rep(seq_along(labels), lengths(columns)),
+      as.integer(unlist(columns, use.names = FALSE)),
+      length(labels),
+      names
+    ),
+    unlabelled = which(lengths(columns) == 0)
+  )
+}
+
+guide_matrix <- function(guides, control) {
+  names <- unique_names(colnames(guides), ncol(guides), "guide")
+  entries <- nonzero_entries(guides)
+  wrong <- which(!entries$x %in% 1)
+  if (length(wrong) > 0) {
+    refuse(c(
+      "{.arg guides} must hold 0 and 1, but has {entries$x[wrong[1]]} for
+       {some(names[entries$j[wrong[1]]])} in cell {entries$i[wrong[1]]}.",
+      i = "Assign guides to cells from their counts first. Give numbered guides as a factor."
+    ))
+  }
+  cells <- nrow(guides)
+  if (identical(control, NA)) {
+    baseline <- setdiff(seq_len(cells), entries$i)
+    return(list(
+      guides = drop_empty_guides(entries, cells, names),
+      baseline = if (length(baseline) > 1) baseline
+    ))
+  }
+  if (!is.null(control)) {
+    columns <- find_controls(control, names, entries)
+    entries$j[entries$j %in% columns] <- columns[1]
+    control <- names[columns[1]]
+    names[columns[-1]] <- NA
+  }
+  guides <- drop_empty_guides(entries, cells, names)
+  if (ncol(guides) == length(control)) {
+    refuse("{.arg guides} has no guide with a cell, other than the control.")
+  }
+  list(guides = guides, control = if (!is.null(control)) match(control, colnames(guides)))
+}
+
+nonzero_entries <- function(values) {
+  if (!is.matrix(values)) {
+    return(Matrix::mat2triplet(Matrix::drop0(values)))
+  }
+  at <- which(values != 0 | is.na(values), arr.ind = TRUE, useNames = FALSE)
+  list(i = at[, 1], j = at[, 2], x = values[at])
+}
+
+indicator_matrix <- function(rows, columns, height, names) {
+  Matrix::sparseMatrix(
+    rows,
+    columns,
+    x = rep(1, length(rows)),
+    dims = c(height, length(names)),
+    dimnames = list(NULL, names),
+    use.last.ij = TRUE,
+    check = FALSE
+  )
+}
+
+find_controls <- function(control, names, entries) {
+  columns <- if (is.numeric(control)) {
+    match(control, seq_along(names))
+  } else {
+    match(as.character(control), names)
+  }
+  if (length(columns) == 0 || anyNA(columns)) {
+    refuse(c(
+      "{.arg control} names no guide: {some(control[is.na(columns)])}.",
+      i = "The guides are {some(names, 10)}."
+    ))
+  }
+  if (!any(entries$j %in% columns)) {
+    refuse("No cell has the control guide {some(names[columns])}.")
+  }
+  unique(columns)
+}
+
+# A name of NA marks a control that was merged into another.
+drop_empty_guides <- function(entries, cells, names) {
+  used <- seq_along(names) %in% entries$j
+  empty <- names[!used & !is.na(names)]
+  if (!any(used)) {
+    refuse("No cell has a guide.")
+  }
+  if (length(empty) > 0) {
+    inform("Left out {length(empty)} guide{?s} with no cell: {some(empty)}.")
+  }
+  indicator_matrix(entries$i, cumsum(used)[entries$j], cells, names[used])
+}

@@ -1,0 +1,114 @@
+# A sheet is what one argument says of the samples: a trait, guides, groups, covariates or folds. It
+# is a list of:
+#   values   a vector, or a data frame or matrix with a row for each sample
+#   ids      the samples' names, if it has them
+#   loose    whether those may be only the numbers that R gave the rows
+#   aligned  whether it came out of the table, and so is in its order
+
+# Whether text names columns of `x`. Labels repeat, or there is one for each sample.
+is_column_names <- function(value, x) {
+  is.character(value) &&
+    is.null(dim(value)) &&
+    (length(value) == 1 || (anyDuplicated(value) == 0 && length(value) < min(dim(x), Inf)))
+}
+
+column_names <- function(companions, x) {
+  unlist(Filter(function(value) is_column_names(value, x), companions))
+}
+
+key_headers <- function(companions) {
+  sheets <- Filter(function(value) is_frame(value) && ncol(value) > 1, companions)
+  vapply(sheets, function(sheet) names(sheet)[1], "")
+}
+
+new_sheet <- function(values, ids = NULL, loose = is_numbering(ids), aligned = FALSE) {
+  list(values = values, ids = ids, loose = loose, aligned = aligned)
+}
+
+read_sheet <- function(value, table, arg) {
+  if (is.null(value)) {
+    return(NULL)
+  }
+  if (is.character(value) && is.null(dim(value)) && length(value) > 0) {
+    if (anyDuplicated(value) == 0 && all(value %in% names(table$metadata))) {
+      return(new_sheet(as.data.frame(table$metadata[value]), aligned = TRUE))
+    }
+    if (length(value) == 1) value <- table$assays[[value]] %||% refuse_column(value, table, arg)
+  }
+  if (is_container(value)) {
+    value <- Matrix::t(read_container(value, arg, NULL, prefer = "counts")$values)
+  }
+  if (is_frame(value)) {
+    return(frame_sheet(as_frame(value), table))
+  }
+  ids <- if (length(dim(value)) == 2) rownames(value) else names(value)
+  new_sheet(declare_missing(value), ids)
+}
+
+refuse_column <- function(name, table, arg) {
+  available <- c(
+    names(table$metadata),
+    names(table$assays),
+    if (!table$flipped) colnames(table$values)
+  )
+  refuse(c(
+    "{.arg {arg}} is {.val {name}}, but the data have no column of that name.",
+    i = if (length(available) > 0) "The columns are {some(available, 10)}."
+  ))
+}
+
+# A data frame's column of ids becomes the sheet's, and its empty lines go.
+frame_sheet <- function(frame, table) {
+  frame <- as.data.frame(frame)
+  frame <- frame[!vapply(frame, function(column) !is.matrix(column) && all(is_blank(column)), NA)]
+  id <- if (ncol(frame) > 1) find_sheet_ids(frame, table)
+  if (length(id) == 0) {
+    return(new_sheet(frame, frame_names(frame), has_loose_names(frame)))
+  }
+  ids <- as_ids(frame[[id]])
+  numbered <- is_row_number(frame[[1]], names(frame)[1])
+  values <- frame[!is_blank(ids), -c(id, if (numbered) 1), drop = FALSE]
+  new_sheet(values, ids[!is_blank(ids)], loose = numbered && id == 1)
+}
+
+# The column that holds the table's own names, or else one that looks like ids.
+find_sheet_ids <- function(frame, table) {
+  names <- unlist(dimnames(table$values), use.names = FALSE)
+  distinct <- unname(which(vapply(frame, is_distinct_whole, NA)))
+  named <- distinct[has_words(names(frame)[distinct], identifier_words)]
+  numbered <- if (is_row_number(frame[[1]], names(frame)[1])) 1
+  text <- find_text_ids(as.list(frame))
+  candidates <- unique(c(text, rev(named), setdiff(distinct, numbered), numbered))
+  shares <- vapply(frame[candidates], function(column) mean(as_ids(column) %in% names), 0)
+  utils::head(c(candidates[shares > 0.9], text, rev(named), numbered), 1)
+}
+
+# The sheet with its values as a vector, from a vector or from a table with one column of them.
+single_column <- function(sheet, arg) {
+  values <- sheet$values
+  if (length(dim(values)) == 2 && nrow(values) == 1 && ncol(values) > 1 && !is.data.frame(values)) {
+    return(single_column(new_sheet(Matrix::t(values), colnames(values)), arg))
+  }
+  if (length(dim(values)) == 2) {
+    if (ncol(values) != 1) {
+      refuse(
+        "{.arg {arg}} must have one column of values, not {ncol(values)}: {some(colnames(values))}."
+      )
+    }
+    sheet$values <- if (is.data.frame(values)) declare_missing(values[[1]]) else values[, 1]
+    return(single_column(sheet, arg))
+  }
+  if (!is.atomic(values) || length(values) == 0 || length(dim(values)) > 2) {
+    refuse(
+      "{.arg {arg}} must be a vector with a value for each sample, not {describe_value(values)}."
+    )
+  }
+  sheet
+}
+
+read_column <- function(value, table, arg) single_column(read_sheet(value, table, arg), arg)
+
+as_single_column <- function(value, arg) {
+  sheet <- read_column(value, NULL, arg)
+  stats::setNames(sheet$values, if (!sheet$loose) sheet$ids)
+}
