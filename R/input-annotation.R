@@ -183,14 +183,14 @@ check_gene_columns <- function(table, arg) {
   serial <- Filter(function(j) is_serial(column_of(table$values, j)), distinct)
   if (length(serial) > 0) {
     refuse(c(
-      "Column {some(colnames(table$values)[serial[1]])} of {.arg {arg}} numbers the rows, as ids do.",
+      "Column {some(colnames(table$values)[serial[1]])} of {.arg {arg}} numbers the rows.",
       i = "If it holds ids, rename it {.val id}. If it is a predictor, give {.code I({arg})}."
     ))
   }
   if (!any(vapply(setdiff(open, distinct), function(j) is_whole(column_of(table$values, j)), NA))) {
     inform(
-      "Column {some(colnames(table$values)[distinct[1]])} holds distinct whole numbers, unlike the
-       others, and was kept as a gene. If it holds ids, rename it {.val id}."
+      "Column {some(colnames(table$values)[distinct[1]])} holds distinct whole numbers, unlike
+       the others, and was kept as a gene. If it holds ids, rename it {.val id}."
     )
   }
 }
