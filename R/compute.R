@@ -2,11 +2,21 @@
 
 resolve_threads <- function(threads) {
   threads <- threads %||% getOption("omicsplan.threads")
-  # Asking starts a process or two, which would dominate a small fit.
-  the$cores <- the$cores %||% unname(parallelly::availableCores())
-  threads <- if (is.null(threads)) the$cores else check_count(threads, upper = 1024)
+  threads <- if (is.null(threads)) available_cores() else check_count(threads, upper = 1024)
   # The thread pool does not survive a fork.
   if (Sys.getpid() == the$process && !the$forked) threads else 1L
+}
+
+# Asking starts a process or two, which would dominate a small fit, so the answer is kept until one
+# of the options that it depends on changes.
+available_cores <- function() {
+  names <- names(.Options)
+  settings <- .Options[names == "mc.cores" | grepl(".availableCores.", names, fixed = TRUE)]
+  if (is.null(the$cores) || !identical(settings, the$core_settings)) {
+    the$cores <- unname(parallelly::availableCores())
+    the$core_settings <- settings
+  }
+  the$cores
 }
 
 .onLoad <- function(libname, pkgname) {

@@ -58,7 +58,8 @@ void Job::run(int threads, const std::function<void()>& work) {
   };
   // One thread never touches TBB, whose workers do not survive a fork.
   if (threads > 1) {
-    tbb::task_arena(threads).execute(scoped);
+    // TBB starts no more workers than there are cores, and prints a warning if asked to.
+    tbb::task_arena(std::min(threads, tbb::this_task_arena::max_concurrency())).execute(scoped);
   } else {
     scoped();
   }

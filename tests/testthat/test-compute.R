@@ -128,3 +128,31 @@ test_that("long work shows progress only when asked to", {
   shown <- evaluate_promise(run_study(toy_model(), c(20, 30), slow, 1, seed = 1))$messages
   expect_match(paste(shown, collapse = ""), "Running the study.*ETA")
 })
+
+test_that("the default number of threads follows later changes of options", {
+  withr::local_options(omicsplan.threads = NULL, parallelly.availableCores.methods = "mc.cores")
+  for (cores in c(3L, 1L, 5L)) {
+    withr::local_options(mc.cores = cores)
+    expect_identical(resolve_threads(NULL), cores)
+  }
+  asked <- 0
+  withr::local_options(
+    parallelly.availableCores.methods = "custom",
+    parallelly.availableCores.custom = function() {
+      asked <<- asked + 1
+      7L
+    }
+  )
+  expect_identical(replicate(3, resolve_threads(NULL)), rep(7L, 3))
+  expect_identical(asked, 1)
+})
+
+test_that("more threads than cores print nothing", {
+  skip_without_processes()
+  printed <- withr::local_tempfile()
+  fit <- function(threads) {
+    omicsplan::fit_network(omicsplan::example_pilot()$x, 0.5, threads = threads)
+  }
+  expect_identical(callr::r(fit, list(1024), stderr = printed), fit(1))
+  expect_identical(readLines(printed), character())
+})
