@@ -1,4 +1,4 @@
-# Threads, seeds, progress and memory: what every long computation is given.
+# Threads, seeds and progress: what every long computation is given.
 
 resolve_threads <- function(threads) {
   threads <- threads %||% getOption("omicsplan.threads")
@@ -77,22 +77,6 @@ new_job <- function(threads = NULL, label = NULL, env = parent.frame()) {
     Sys.sleep(0)
   }
   list(threads = resolve_threads(threads), tick = tick)
-}
-
-check_memory <- function(bytes, task, remedy) {
-  limit <- getOption("omicsplan.memory")
-  if (is.null(limit) && bytes < 2e8) {
-    return(invisible())
-  }
-  limit <- limit %||% (ps::ps_system_memory()$total / 1e9)
-  if (bytes / 1e9 > limit) {
-    refuse(c(
-      "{task} needs about {commas(signif(bytes / 1e9, 2))} GB of memory, and the limit is
-       {figure(limit)} GB.",
-      i = "{remedy}",
-      i = "The limit is this machine's memory, or {.code options(omicsplan.memory)} in GB."
-    ))
-  }
 }
 
 warn_unconverged <- function(what, detail) {

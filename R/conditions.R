@@ -9,8 +9,15 @@ user_call <- function() {
   }
 }
 
-refuse <- function(message, env = parent.frame()) {
-  cli::cli_abort(message, class = "omicsplan_error", call = user_call(), .envir = env)
+# `...` are fields of the condition.
+refuse <- function(message, env = parent.frame(), class = NULL, ...) {
+  cli::cli_abort(
+    message,
+    ...,
+    class = c(class, "omicsplan_error"),
+    call = user_call(),
+    .envir = env
+  )
 }
 
 inform <- function(message, env = parent.frame()) {

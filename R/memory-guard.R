@@ -1,0 +1,54 @@
+# Refusing work that would not fit in memory.
+
+# `bytes` is the most that the work adds to the process.
+check_memory <- function(bytes, task, remedy) {
+  # Reading the limits would slow a small fit.
+  if (bytes < 1e7 && is.null(getOption("omicsplan.memory"))) {
+    return(invisible())
+  }
+  limit <- tightest_memory_limit()
+  if (bytes > room_under(limit) && bytes < limit$bytes) {
+    # Some of what is in use may be garbage.
+    gc()
+    limit <- tightest_memory_limit()
+  }
+  if (bytes > room_under(limit)) {
+    refuse_memory(
+      paste(task, "needs about", memory_size(bytes), "of memory."),
+      remedy,
+      limit,
+      bytes
+    )
+  }
+  invisible()
+}
+
+refuse_memory <- function(problem, remedy, limit, bytes = NA_real_) {
+  refuse(
+    c("{problem}", i = "{remedy}", i = "{describe_limit(limit)}"),
+    class = "omicsplan_memory_error",
+    bytes = bytes,
+    limit = limit$bytes
+  )
+}
+
+describe_limit <- function(limit) {
+  in_use <- if (limit$used > 0) paste(", and R already uses", memory_size(limit$used))
+  paste0(
+    "The limit is ",
+    memory_size(limit$bytes),
+    ", from ",
+    limit$source,
+    in_use,
+    ". ",
+    limit$raise
+  )
+}
+
+memory_size <- function(bytes) {
+  if (bytes < 1e9) {
+    paste(commas(signif(bytes / 1e6, 3)), "MB")
+  } else {
+    paste(commas(signif(bytes / 1e9, 2)), "GB")
+  }
+}

@@ -1,0 +1,122 @@
+# The tightest limit of a process that uses 100 MB, on a system with only these files.
+mock_limit <- function(..., variables = character()) {
+  root <- withr::local_tempdir()
+  files <- list(...)
+  for (path in names(files)) {
+    dir.create(dirname(file.path(root, path)), recursive = TRUE, showWarnings = FALSE)
+    writeLines(files[[path]], file.path(root, path))
+  }
+  slurm <- paste0("SLURM_", c("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE", "CPUS_PER_TASK"))
+  withr::local_envvar(replace(stats::setNames(rep(NA, 4), slurm), names(variables), variables))
+  tightest_memory_limit(root, c(rss = 1e8, vms = 4e8, data = 2e8))
+}
+
+# The refusal of `code` under a limit, which by default nothing fits.
+refusal_under <- function(code, bytes = 1) {
+  withr::local_options(omicsplan.memory = bytes / 1e9)
+  testthat::expect_error(suppressMessages(code), class = "omicsplan_memory_error")
+}
+
+test_that("the option stands in for the machine's memory, and lifts no other limit", {
+  expect_identical(mock_limit()$bytes, ps::ps_system_memory()$total)
+  withr::local_options(omicsplan.memory = 1e6)
+  expect_identical(room_under(mock_limit()), 1e15)
+  expect_identical(mock_limit(variables = c(SLURM_MEM_PER_NODE = "500"))$bytes, 500 * 2^20)
+  withr::local_options(omicsplan.memory = Inf)
+  expect_identical(room_under(mock_limit()), Inf)
+  withr::local_options(omicsplan.memory = "8GB")
+  expect_refusal(fit_network(diag(3)), "one positive number of gigabytes")
+})
+
+test_that("the limit of a control group of version 2 is the least of those above it", {
+  mount <- "30 23 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate"
+  nested <- mock_limit(
+    "proc/self/cgroup" = "0::/jobs/job_7/step_0",
+    "proc/self/mountinfo" = mount,
+    "sys/fs/cgroup/jobs/memory.max" = "900000000",
+    "sys/fs/cgroup/jobs/job_7/memory.max" = "600000000",
+    "sys/fs/cgroup/jobs/job_7/step_0/memory.max" = "max",
+    "sys/fs/cgroup/jobs/job_8/memory.max" = "200000000"
+  )
+  expect_identical(room_under(nested), 5e8)
+  expect_match(nested$source, "container")
+  container <- mock_limit(
+    "proc/self/cgroup" = "0::/",
+    "proc/self/mountinfo" = mount,
+    "sys/fs/cgroup/memory.max" = "700000000"
+  )
+  expect_identical(container$bytes, 7e8)
+})
+
+test_that("a control group of version 1 is found when only its branch is mounted", {
+  container <- function(own, inherited) {
+    mock_limit(
+      "proc/self/cgroup" = c("5:cpu,cpuacct:/other", "4:memory:/docker/abc/inner", "0::/"),
+      "proc/self/mountinfo" = c(
+        "37 36 0:33 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu,cpuacct",
+        "40 36 0:36 /docker/abc /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory"
+      ),
+      "sys/fs/cgroup/memory/memory.limit_in_bytes" = "9223372036854771712",
+      "sys/fs/cgroup/memory/inner/memory.limit_in_bytes" = own,
+      "sys/fs/cgroup/memory/inner/memory.stat" = paste("hierarchical_memory_limit", inherited)
+    )$bytes
+  }
+  none <- "9223372036854771712"
+  expect_identical(container("800000000", none), 8e8)
+  expect_identical(container(none, "300000000"), 3e8)
+  expect_identical(container(none, none), ps::ps_system_memory()$total)
+})
+
+test_that("Slurm's limit is for the node, or for each of its processors", {
+  per_cpu <- mock_limit(variables = c(SLURM_MEM_PER_CPU = "200", SLURM_CPUS_ON_NODE = "3"))
+  expect_identical(room_under(per_cpu), 600 * 2^20 - 1e8)
+  expect_match(per_cpu$raise, "--mem-per-cpu")
+  expect_match(mock_limit(variables = c(SLURM_MEM_PER_NODE = "0"))$source, "machine")
+  withr::local_envvar(SLURM_MEM_PER_NODE = "900")
+  expect_refusal(
+    fit_network(matrix(0, 3, 20000)),
+    "needs about 4.8 GB.*variable genes.*944 MB, from this Slurm job.*already uses.*larger --mem\\."
+  )
+})
+
+test_that("each ulimit allows for the kind of memory that it counts", {
+  under <- function(space, data) {
+    limit <- mock_limit(
+      "proc/self/limits" = c(
+        paste("Max data size            ", data, "  unlimited   bytes"),
+        paste("Max address space        ", space, "  unlimited   bytes")
+      )
+    )
+    list(limit$source, room_under(limit))
+  }
+  expect_identical(under("900000000", "800000000"), list("ulimit -v", 5e8))
+  expect_identical(under("unlimited", "800000000"), list("ulimit -d", 6e8))
+})
+
+# The class and message of the error of each of `calls`, in a new process under `ulimit`.
+errors_under_ulimit <- function(limits, calls) {
+  skip_without_processes()
+  testthat::skip_on_os(c("windows", "mac", "solaris"))
+  testthat::skip_if(grepl("asan", Sys.getenv("LD_PRELOAD")), "AddressSanitizer maps terabytes")
+  script <- withr::local_tempfile()
+  result <- withr::local_tempfile()
+  run <- bquote({
+    .libPaths(.(.libPaths()))
+    library(omicsplan)
+    saveRDS(lapply(.(calls), function(call) tryCatch(eval(call), error = identity)), .(result))
+  })
+  writeLines(deparse(run), script)
+  command <- paste(shQuote(file.path(R.home("bin"), "Rscript")), shQuote(script))
+  withr::local_envvar(OPENBLAS_NUM_THREADS = "1", R_TESTS = "")
+  system(paste(c(paste("ulimit", limits), command), collapse = " && "))
+  readRDS(result)
+}
+
+test_that("a real ulimit is seen", {
+  network <- expression(fit_network(matrix(rnorm(20 * 17000), 20), 0.5, threads = 1))
+  for (flag in c("-v", "-d")) {
+    refusal <- errors_under_ulimit(paste(flag, 1500000), network)[[1]]
+    expect_refusal(stop(refusal), paste("about 3.5 GB.*limit is 1.5 GB, from ulimit", flag))
+    expect_identical(refusal$limit, 1500000 * 1024)
+  }
+})
