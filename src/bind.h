@@ -27,6 +27,10 @@ Indices to_indices(SEXP positions);
 Seed to_seed(double seed);
 std::unique_ptr<Covariance> to_covariance(const Rcpp::List& covariance, const Rcpp::List& job);
 
+// An uninitialised matrix of R's, and a view through which any thread may fill it.
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns);
+Eigen::Map<MatrixD> edit_dense(SEXP matrix);
+
 template <class Expression>
 Rcpp::NumericVector from_vector(const Expression& values) {
   Rcpp::NumericVector out(Rcpp::no_init(values.size()));
@@ -36,9 +40,8 @@ Rcpp::NumericVector from_vector(const Expression& values) {
 
 template <class Expression>
 Rcpp::NumericMatrix from_matrix(const Expression& values) {
-  Rcpp::NumericMatrix out(
-      Rcpp::no_init(static_cast<int>(values.rows()), static_cast<int>(values.cols())));
-  Eigen::Map<MatrixD>(out.begin(), values.rows(), values.cols()) = values.template cast<double>();
+  Rcpp::NumericMatrix out = new_matrix(values.rows(), values.cols());
+  edit_dense(out) = values.template cast<double>();
   return out;
 }
 

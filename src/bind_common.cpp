@@ -28,6 +28,17 @@ MatrixView<double> view_dense(SEXP matrix) {
   return {REAL(matrix), Rf_nrows(matrix), Rf_ncols(matrix)};
 }
 
+// Without the protection, R's error for a failed allocation would skip the destructors that free
+// the core's results.
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns) {
+  return Rcpp::unwindProtect(
+      [&] { return Rf_allocMatrix(REALSXP, static_cast<int>(rows), static_cast<int>(columns)); });
+}
+
+Eigen::Map<MatrixD> edit_dense(SEXP matrix) {
+  return {REAL(matrix), Rf_nrows(matrix), Rf_ncols(matrix)};
+}
+
 SparseView view_sparse(SEXP matrix) {
   const auto slot = [&](const char* name) { return R_do_slot(matrix, Rf_install(name)); };
   const int* size = INTEGER(slot("Dim"));

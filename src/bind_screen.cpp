@@ -194,9 +194,8 @@ Rcpp::NumericMatrix cpp_basis_products(SEXP expression, SEXP basis, const Rcpp::
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_dense_expression(SEXP expression, const Rcpp::List& job) {
   const auto source = to_expression(expression);
-  Rcpp::NumericMatrix out(
-      Rcpp::no_init(static_cast<int>(source->cells()), static_cast<int>(source->genes())));
-  Eigen::Map<MatrixD> all(out.begin(), out.rows(), out.cols());
+  const Rcpp::NumericMatrix out = new_matrix(source->cells(), source->genes());
+  auto all = edit_dense(out);
   run_job(job, [&] {
     source->for_blocks(0, source->cells(), [&](Index first, MatrixD& block) {
       all.middleRows(first, block.rows()) = block;

@@ -120,3 +120,40 @@ test_that("a real ulimit is seen", {
     expect_identical(refusal$limit, 1500000 * 1024)
   }
 })
+
+test_that("a failed allocation is one of our errors, in R or in the core", {
+  failures <- errors_under_ulimit(
+    "-v 1500000",
+    expression(
+      regression_model(cov_independent(1e5), rep(1, 1e5), substitutes = 0.5),
+      tidy(cov_independent(2e6), count = 500),
+      nrow(as.matrix(cov_ar1(3)))
+    )
+  )
+  expect_refusal(stop(failures[[1]]), "ran out \\(cannot allocate vector.*ulimit -v")
+  expect_refusal(stop(failures[[2]]), "ran out \\(std::bad_alloc.*ulimit -v")
+  expect_identical(failures[[3]], 3L)
+})
+
+test_that("a thread that cannot start is one of our errors", {
+  # A new thread's stack is as large as the limit on stacks.
+  failure <- errors_under_ulimit(c("-v 1500000", "-s 1450000"), expression(cov_sample(diag(3))))
+  expect_refusal(stop(failure[[1]]), "A thread could not start")
+})
+
+test_that("R's failure is known in other languages, and other errors are left alone", {
+  withr::local_envvar(LC_ALL = NA)
+  withr::local_language("de")
+  expect_refusal(with_memory_errors(numeric(2^50)), "The memory ran out")
+  expect_error(with_memory_errors(stop("cannot allocate guides")), class = "simpleError")
+})
+
+test_that("every exported function that takes data reports failed allocations", {
+  package <- asNamespace("omicsplan")
+  own <- Filter(
+    function(value) identical(environment(value), package),
+    mget(getNamespaceExports(package), package, inherits = TRUE)
+  )
+  covered <- vapply(own, function(value) rlang::is_call(body(value), "with_memory_errors"), TRUE)
+  expect_setequal(names(own)[!covered], c("precision", "study_method"))
+})
