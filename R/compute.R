@@ -69,14 +69,14 @@ progress_reporter <- function(label, env = parent.frame()) {
 }
 
 # What a call into the core needs. Sleeping for no time is R's way to look for an interrupt.
-new_job <- function(threads = NULL, label = NULL, env = parent.frame()) {
+new_job <- function(threads = NULL, label = NULL, env = parent.frame(), budget = no_budget) {
   select_kernels()
   report <- progress_reporter(label, env)
   tick <- function(share) {
     report(share)
     Sys.sleep(0)
   }
-  list(threads = resolve_threads(threads), tick = tick)
+  list(threads = resolve_threads(threads), tick = tick, budget = budget)
 }
 
 warn_unconverged <- function(what, detail) {

@@ -133,13 +133,14 @@ regression_bytes <- function(samples, genes, folds, method) {
 }
 
 fit_linear <- function(data, method, folds, threads) {
-  check_memory(
+  budget <- check_memory(
     regression_bytes(nrow(data$x), ncol(data$x), max(folds, 0), method),
     paste("A fit to", commas(nrow(data$x)), "samples of", commas(ncol(data$x)), "genes"),
     "Keep only the most variable genes, or use fewer folds."
   )
   two_class <- !is.null(data$classes)
-  core <- cpp_fit_regression(data$x, data$y, two_class, folds, method, new_job(threads, "Fitting"))
+  job <- new_job(threads, "Fitting", budget = budget)
+  core <- cpp_fit_regression(data$x, data$y, two_class, folds, method, job)
   report_constant(data$genes, core$gene_sd == 0)
   if (is.null(folds)) {
     core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_

@@ -1,10 +1,11 @@
 # Refusing work that would not fit in memory.
 
-# `bytes` is the most that the work adds to the process.
+# `bytes` is the most that the work adds to the process. Returns a budget for new_job(), with which
+# the core refuses in the same words if the data turn out to need more.
 check_memory <- function(bytes, task, remedy) {
   # Reading the limits would slow a small fit.
   if (bytes < 1e7 && is.null(getOption("omicsplan.memory"))) {
-    return(invisible())
+    return(invisible(no_budget))
   }
   limit <- tightest_memory_limit()
   if (bytes > room_under(limit) && bytes < limit$bytes) {
@@ -12,16 +13,17 @@ check_memory <- function(bytes, task, remedy) {
     gc()
     limit <- tightest_memory_limit()
   }
-  if (bytes > room_under(limit)) {
-    refuse_memory(
-      paste(task, "needs about", memory_size(bytes), "of memory."),
-      remedy,
-      limit,
-      bytes
-    )
+  refuse_size <- function(needed, qualifier = "at least") {
+    problem <- paste(task, "needs", qualifier, memory_size(needed), "of memory.")
+    refuse_memory(problem, remedy, limit, needed)
   }
-  invisible()
+  if (bytes > room_under(limit)) {
+    refuse_size(bytes, "about")
+  }
+  invisible(list(bytes = room_under(limit), refuse = refuse_size))
 }
+
+no_budget <- list(bytes = Inf)
 
 refuse_memory <- function(problem, remedy, limit, bytes = NA_real_) {
   refuse(

@@ -13,7 +13,8 @@
 namespace omicsplan {
 
 // Runs `work`, which must not touch R, on other threads. Meanwhile R's thread calls job$tick with
-// the progress, and an interrupt or error there cancels the work.
+// the progress, and an interrupt or error there cancels the work. Work that outgrows job$budget is
+// refused through it.
 void run_job(const Rcpp::List& job, const std::function<void()>& work);
 
 // Views stay valid as long as the R object does, and never copy.

@@ -10,7 +10,9 @@ namespace omicsplan {
 void run_job(const Rcpp::List& job, const std::function<void()>& work) {
   const int threads = job["threads"];
   const Rcpp::Function tick = job["tick"];
+  const Rcpp::List budget = job["budget"];
   Job running;
+  running.budget = budget["bytes"];
   std::future<void> done = std::async(std::launch::async, [&] { running.run(threads, work); });
   try {
     while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
@@ -21,7 +23,15 @@ void run_job(const Rcpp::List& job, const std::function<void()>& work) {
     done.wait();
     throw;
   }
-  done.get();
+  double needed = 0;
+  try {
+    done.get();
+    return;
+  } catch (const OverBudget& excess) {
+    needed = excess.bytes;
+  }
+  const Rcpp::Function refuse = budget["refuse"];
+  refuse(needed);
 }
 
 MatrixView<double> view_dense(SEXP matrix) {

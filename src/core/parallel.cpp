@@ -97,6 +97,23 @@ void parallel_ranges(Index count, Index range, const std::function<void(Index, I
                [&](Index i) { task(i * range, std::min(range, count - i * range)); });
 }
 
+Reservation::Reservation(Index bytes) : job_(current.job) { resize(bytes); }
+
+Reservation::~Reservation() {
+  if (job_ != nullptr) job_->reserved -= bytes_;
+}
+
+void Reservation::resize(Index bytes) {
+  if (job_ == nullptr) return;
+  const Index added = bytes - bytes_;
+  const auto total = static_cast<double>(job_->reserved += added);
+  if (added > 0 && total > job_->budget) {
+    job_->reserved -= added;
+    throw OverBudget(total);
+  }
+  bytes_ = bytes;
+}
+
 Progress::Progress(double total) : total_(total) {
   if (current.reporting) return;
   job_ = current.job;

@@ -1,12 +1,14 @@
-// The one parallel loop, with cancellation and progress.
+// The one parallel loop, with cancellation, progress and a budget of memory.
 //
 // Results never depend on the number of threads: work is cut into the same tasks whatever the
 // count, and each task writes only its own output.
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <functional>
+#include <limits>
 
 #include "core/types.h"
 
@@ -14,6 +16,13 @@ namespace omicsplan {
 
 struct Cancelled : std::exception {
   const char* what() const noexcept override { return "The computation was interrupted."; }
+};
+
+struct OverBudget : std::exception {
+  explicit OverBudget(double bytes) : bytes(bytes) {}
+  const char* what() const noexcept override { return "The computation needs more memory."; }
+
+  double bytes;
 };
 
 // One computation. Another thread may read its progress or cancel it while it runs.
@@ -24,6 +33,8 @@ class Job {
 
   std::atomic<bool> cancelled{false};
   std::atomic<double> progress{0.0};
+  double budget = std::numeric_limits<double>::infinity();  // in bytes
+  std::atomic<std::int64_t> reserved{0};
 };
 
 // Runs task(0), ..., task(count - 1). A loop inside a task of another loop runs serially.
@@ -34,6 +45,23 @@ void parallel_ranges(Index count, Index range, const std::function<void(Index, I
 
 // Throws Cancelled if the job was cancelled. Every loop above calls it before each task.
 void check_cancelled();
+
+// Counts memory against the job's budget for as long as it lives, which must be within the job.
+// Make one before an allocation whose size depends on the data, since the system may kill a process
+// rather than refuse it. Throws OverBudget.
+class Reservation {
+ public:
+  explicit Reservation(Index bytes = 0);
+  ~Reservation();
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+
+  void resize(Index bytes);
+
+ private:
+  Job* job_;
+  Index bytes_ = 0;
+};
 
 // Counts steps towards a total. Only the outermost one alive moves the job's progress, so an
 // algorithm can report without knowing whether it is the whole job or a small part of it.

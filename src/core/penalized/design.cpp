@@ -51,6 +51,8 @@ void Design::exact_column(Index gene, Eigen::Ref<VectorD> out) const {
 Design::Design(Columns input, const Trait& trait, bool sorted)
     : trait(trait), input_(std::move(input)), sorted_(sorted) {
   const Index genes = input_.count;
+  // Each split has about a dozen numbers for each gene, here and in its solver.
+  memory_.resize(4 * genes * (padded(rows()) + 12 * (trait.folds() + 1)));
   x = large_matrix<float>(padded(rows()), genes);
   moments.resize(genes);
   for (Index fold = 0; fold <= trait.folds(); ++fold) {

@@ -58,6 +58,7 @@ class Design {
 
   Columns input_;
   bool sorted_;
+  Reservation memory_;
 };
 
 // The product of each of a split's standardised genes with a residual that sums to zero.

@@ -66,6 +66,7 @@ void WorkingSet::reserve(Index old_size) {
   if (!uses_gram()) gram_.resize(0, 0);
   if (size() <= columns_.cols()) return;
   const Index capacity = padded(std::min(design_.genes(), 64 + size() * 3 / 2));
+  memory_.resize(4 * capacity * (design_.x.rows() + (uses_gram() ? capacity : 0)));
   MatrixF columns = large_matrix<float>(design_.x.rows(), capacity);
   if (old_size > 0) columns.leftCols(old_size) = columns_.leftCols(old_size);
   columns_ = std::move(columns);

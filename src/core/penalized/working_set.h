@@ -39,6 +39,7 @@ class WorkingSet {
   bool holds_all_ = false;
   Indices genes_, slots_;
   VectorF mean_weights_, root_weights_;
+  Reservation memory_;
   MatrixF columns_;  // standardised, centred by weight, and times the root of the weights
   MatrixF gram_;
   VectorF diagonal_;
