@@ -15,7 +15,9 @@
 #' the criterion favours very sparse networks; give one `rho`, or lower `gamma`, for a denser one.
 #'
 #' A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
-#' to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways.
+#' to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways, or as
+#' little as 4 if the network falls into small parts. A dense network can need more, and is refused
+#' when the fit finds that it would pass the limit.
 #'
 #' @inheritParams fit_penalized
 #' @param rho One or more positive penalties, or `NULL` for a grid that adapts to the data.
@@ -41,29 +43,37 @@ fit_network <- function(
   penalty <- check_choice(penalty, c("lasso", "scale_free"))
   reweight <- check_count(reweight, lower = 0, upper = 1000)
   table <- orient(read_table(x, "x", assay), "x")
-  check_network_memory(sample_count(table), gene_count(table))
+  budget <- check_network_memory(sample_count(table), gene_count(table))
   fits <- fit_networks(
     sample_matrix(table, "x"),
     gene_names(table),
     rho,
     if (penalty == "lasso") 0L else reweight,
     gamma,
-    threads
+    threads,
+    budget
   )
   report_constant(gene_names(table), fits$lasso$constant)
   fits[[penalty]]
 }
 
-check_network_memory <- function(samples, genes) {
+# `bytes` may be those of a larger task, of which the network is part.
+check_network_memory <- function(samples, genes, bytes = network_bytes(samples, genes)) {
   check_memory(
-    12 * as.double(genes)^2 + 4 * as.double(samples) * genes,
+    bytes,
     paste("A network of", commas(genes), "genes"),
-    "Keep only the most variable genes."
+    "Keep only the most variable genes, or use a larger rho."
   )
 }
 
+# In single precision: the correlations, first beside the standardised data, and then beside a
+# connected block's own correlations and its estimate of the covariance.
+network_bytes <- function(samples, genes) {
+  4 * as.double(genes) * (genes + max(samples, 2 * genes))
+}
+
 # The plain and the reweighted fit, which share their path.
-fit_networks <- function(x, genes, rho, reweight, gamma, threads) {
+fit_networks <- function(x, genes, rho, reweight, gamma, threads, budget) {
   if (nrow(x) < 3) {
     refuse("A network needs at least 3 samples, and {.arg x} has {nrow(x)}.")
   }
@@ -77,7 +87,7 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads) {
     grid,
     reweight,
     check_number(gamma, 0),
-    new_job(threads, "Learning the network")
+    new_job(threads, "Learning the network", budget = budget)
   )
   if (!is.finite(core$reweighted$optimality)) {
     refuse(

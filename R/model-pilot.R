@@ -39,7 +39,7 @@ pilot_models <- function(
 ) {
   reweight <- check_count(reweight, lower = 0, upper = 1000)
   pilot <- read_pilot(x, y, assay, threads)
-  check_network_memory(nrow(pilot$x), ncol(pilot$x))
+  budget <- check_network_memory(nrow(pilot$x), ncol(pilot$x))
   lasso <- fit_linear(pilot, penalized_settings(), read_folds(folds, pilot, seed), threads)
   beta <- lasso$coefficients[-1]
   if (all(beta == 0)) {
@@ -48,7 +48,7 @@ pilot_models <- function(
       i = "Use a larger pilot, or state the truth yourself with {.fn regression_model}."
     ))
   }
-  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads)
+  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads, budget)
   sample <- sample_covariance(pilot$x, pilot$genes, threads)
   signal <- signal_variance(sample, beta, threads)
   matched <- lapply(networks, function(network) {

@@ -48,7 +48,9 @@ or 100,000 in all. A message says when the least value is at an end of the grid.
 the criterion favours very sparse networks; give one \code{rho}, or lower \code{gamma}, for a denser one.
 
 A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
-to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways.
+to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways, or as
+little as 4 if the network falls into small parts. A dense network can need more, and is refused
+when the fit finds that it would pass the limit.
 }
 \examples{
 pilot <- example_pilot()

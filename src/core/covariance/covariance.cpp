@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/linalg/cholesky.h"
 #include "core/linalg/products.h"
 #include "core/linalg/sparse_cholesky.h"
 #include "core/parallel.h"
@@ -142,11 +143,10 @@ class PrecisionCovariance : public Covariance {
   }
 
   VectorD variances() const override {
-    SparseCholesky inverted = factor_;
-    inverted.invert_core();
-    const VectorD by_position = marginal_variances(inverted.pattern, inverted.regressions);
+    const VectorD by_position = marginal_variances(factor_.pattern, factor_.regressions,
+                                                   inverse_from_inverse_factor(factor_.core_root));
     VectorD by_gene = scale_.cwiseAbs2();
-    for (Index j = 0; j < genes(); ++j) by_gene[j] *= by_position[inverted.pattern.position[j]];
+    for (Index j = 0; j < genes(); ++j) by_gene[j] *= by_position[factor_.pattern.position[j]];
     return by_gene;
   }
 

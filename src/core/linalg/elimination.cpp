@@ -96,15 +96,10 @@ Elimination::Elimination(Index size, const std::vector<Edge>& edges,
 
 // A column of the head is its parents' columns times its slopes. Blocks of columns are filled from
 // the last up, and mirrored as they go, since earlier columns read them as rows.
-MatrixF complete_covariance(const Elimination& pattern, const Regressions& regressions) {
+void complete_covariance(const Elimination& pattern, const Regressions& regressions, MatrixF& w) {
   constexpr Index block = 64;
   const Index size = pattern.size();
   const VectorF slopes = regressions.slopes.cast<float>();
-  MatrixF w = large_matrix<float>(size, size);
-  parallel_ranges(pattern.core(), 256, [&](Index first, Index count) {
-    w.block(pattern.head, pattern.head + first, pattern.core(), count) =
-        regressions.core_covariance.middleCols(first, count).cast<float>();
-  });
   const auto fill = [&](Index j, Index top, Index rows) {
     w.col(j).segment(top, rows).setZero();
     kernels<float>().add_columns(w.data() + top, size, pattern.parents_of(j),
@@ -128,13 +123,13 @@ MatrixF complete_covariance(const Elimination& pattern, const Regressions& regre
       w(j, j) = static_cast<float>(variance);
     }
   }
-  return w;
 }
 
 // The recurrence of Takahashi, Fagan and Chin (1973), which stays inside the pattern.
-VectorD marginal_variances(const Elimination& pattern, const Regressions& regressions) {
+VectorD marginal_variances(const Elimination& pattern, const Regressions& regressions,
+                           const MatrixD& core_covariance) {
   VectorD variances(pattern.size());
-  variances.tail(pattern.core()) = regressions.core_covariance.diagonal();
+  variances.tail(pattern.core()) = core_covariance.diagonal();
   VectorD covariances = VectorD::Zero(length(pattern.parents));
   for (Index j = pattern.head - 1; j >= 0; --j) {
     const Index* parents = pattern.parents_of(j);
@@ -142,10 +137,9 @@ VectorD marginal_variances(const Elimination& pattern, const Regressions& regres
     auto own = covariances.segment(pattern.starts[j], pattern.parent_count(j));
     for (Index a = 0; a < own.size(); ++a) own[a] = variances[parents[a]] * slopes[a];
     pattern.for_parent_pairs(j, [&](Index a, Index b, Index entry) {
-      const double between =
-          parents[a] < pattern.head
-              ? covariances[entry]
-              : regressions.core_covariance(parents[b] - pattern.head, parents[a] - pattern.head);
+      const double between = parents[a] < pattern.head ? covariances[entry]
+                                                       : core_covariance(parents[b] - pattern.head,
+                                                                         parents[a] - pattern.head);
       own[a] += between * slopes[b];
       own[b] += between * slopes[a];
     });

@@ -69,18 +69,18 @@ void Elimination::for_parent_pairs(Index j, Visit visit) const {
   }
 }
 
-// A Gaussian distribution as the covariance of the core, and the regression of each variable of
-// the head on its parents.
+// The regression of each variable of the head on its parents. With the covariance of the core, they
+// make a Gaussian distribution.
 struct Regressions {
   VectorD slopes;     // by entry
   VectorD variances;  // of the residuals
-  MatrixD core_covariance;
 };
 
-// The whole covariance matrix, by position.
-MatrixF complete_covariance(const Elimination& pattern, const Regressions& regressions);
+// Fills in the whole covariance matrix, by position, around the core's in its last corner.
+void complete_covariance(const Elimination& pattern, const Regressions& regressions, MatrixF& w);
 
 // Its diagonal, without forming the rest.
-VectorD marginal_variances(const Elimination& pattern, const Regressions& regressions);
+VectorD marginal_variances(const Elimination& pattern, const Regressions& regressions,
+                           const MatrixD& core_covariance);
 
 }  // namespace omicsplan

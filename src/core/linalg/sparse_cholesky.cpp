@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/linalg/cholesky.h"
-#include "core/linalg/memory.h"
+#include "core/linalg/packed_symmetric.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
@@ -74,6 +74,8 @@ SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
     }
   }
 
+  // Inverting the root takes a quarter as much again.
+  const Reservation memory(10 * pattern.core() * pattern.core());
   core_root = large_matrix<double>(pattern.core(), pattern.core());
   parallel_ranges(pattern.core(), 64, [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) {
@@ -86,8 +88,25 @@ SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
   invert_lower(core_root);
 }
 
-void SparseCholesky::invert_core() {
-  regressions.core_covariance = inverse_from_inverse_factor(core_root);
+// The core's covariance waits packed, so that its root and the whole inverse are never both held.
+MatrixF SparseCholesky::take_inverse() {
+  const Index core = pattern.core();
+  Reservation memory(8 * core * core);
+  PackedSymmetric covariance(core);
+  parallel_ranges(core, 96, [&](Index first, Index count) {
+    const auto below = core_root.bottomRows(core - first);
+    const MatrixD rows =
+        product(below.middleCols(first, count).transpose(), below.leftCols(first + count));
+    for (Index k = 0; k < count; ++k) {
+      covariance.column(first + k) = rows.row(k).head(first + k + 1).transpose().cast<float>();
+    }
+  });
+  core_root = MatrixD();
+  memory.resize(4 * pattern.size() * pattern.size());
+  MatrixF inverse = large_matrix<float>(pattern.size(), pattern.size());
+  covariance.unpack(inverse.bottomRightCorner(core, core));
+  complete_covariance(pattern, regressions, inverse);
+  return inverse;
 }
 
 }  // namespace omicsplan

@@ -8,8 +8,8 @@ namespace omicsplan {
 struct SparseCholesky {
   explicit SparseCholesky(const SparseSymmetric& precision);
 
-  // Fills regressions.core_covariance, which only a few uses need.
-  void invert_core();
+  // The inverse of the matrix, by position. It gives up core_root to make room.
+  MatrixF take_inverse();
 
   Elimination pattern;
   bool definite = false;  // if not, the rest is rubbish

@@ -14,9 +14,8 @@ BlockFit certify(const Block& block, SparseSymmetric precision) {
   BlockFit fit = {std::move(precision), factor.log_determinant,
                   std::numeric_limits<double>::infinity()};
   if (!factor.definite) return fit;
-  factor.invert_core();
   const Indices& position = factor.pattern.position;
-  const MatrixF w = complete_covariance(factor.pattern, factor.regressions);
+  const MatrixF w = factor.take_inverse();
 
   VectorF worst(block.size());
   parallel_ranges(block.size(), 64, [&](Index first, Index count) {

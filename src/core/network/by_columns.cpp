@@ -6,8 +6,10 @@
 #include <deque>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <utility>
 
+#include "core/linalg/packed_symmetric.h"
 #include "core/linalg/quadratic.h"
 #include "core/network/block.h"
 #include "core/parallel.h"
@@ -30,17 +32,16 @@ class ColumnSweeps {
   ColumnSweeps(const Block& block, const SparseSymmetric& start)
       : block_(block),
         size_(block.size()),
-        s_(large_matrix<float>(size_, size_)),
-        w_(large_matrix<float>(padded(size_), size_)),
-        fresh_(w_.rows(), batch_size),
         lassos_(size_),
         in_batch_(size_, 0),
         workspaces_(batch_size) {
+    allocate_w();
+    gather_s();
+    fresh_.resize(w_.rows(), batch_size);
     parallel_ranges(size_, 64, [&](Index first, Index count) {
       const Eigen::ArrayXf kept = (1 - block.half.array()).max(0.0F);
       for (Index j = first; j < first + count; ++j) {
-        for (Index i = 0; i < size_; ++i) s_(i, j) = block.correlation(i, j);
-        w_.col(j).setZero().head(size_) = s_.col(j).array() * kept * kept[j];
+        w_.col(j).head(size_) = s_.col(j).array() * kept * kept[j];
         w_(j, j) = 1;
       }
     });
@@ -54,6 +55,7 @@ class ColumnSweeps {
 
   // Returns the largest change in W. `momentum` is the share of each step that is taken again.
   double sweep(double tolerance, float momentum) {
+    if (packed_w_) resume();
     std::deque<Index> waiting(size_);
     std::iota(waiting.begin(), waiting.end(), 0);
     while (!waiting.empty()) {
@@ -64,6 +66,18 @@ class ColumnSweeps {
     float change = 0;
     for (const Lasso& lasso : lassos_) change = std::max(change, lasso.change);
     return change;
+  }
+
+  // Frees three quarters of the memory until the next sweep.
+  void suspend() {
+    s_ = MatrixF();
+    memory_.resize(4 * w_.size());
+    packed_w_.emplace(size_);
+    parallel_ranges(size_, 256, [&](Index first, Index count) {
+      for (Index j = first; j < first + count; ++j) packed_w_->column(j) = w_.col(j).head(j + 1);
+    });
+    w_ = MatrixF();
+    memory_.resize(0);
   }
 
   bool has_hub() const {
@@ -105,6 +119,30 @@ class ColumnSweeps {
     Eigen::ArrayXf excess;
     std::vector<std::pair<float, Index>> violators;
   };
+
+  void allocate_w() {
+    memory_.resize(4 * padded(size_) * size_);
+    w_ = large_matrix<float>(padded(size_), size_);
+    w_.bottomRows(w_.rows() - size_).setZero();
+  }
+
+  // The block's correlations side by side, since each sweep reads them several times.
+  void gather_s() {
+    memory_.resize(4 * (w_.size() + size_ * size_));
+    s_ = large_matrix<float>(size_, size_);
+    parallel_ranges(size_, 64, [&](Index first, Index count) {
+      for (Index j = first; j < first + count; ++j) {
+        for (Index i = 0; i < size_; ++i) s_(i, j) = block_.correlation(i, j);
+      }
+    });
+  }
+
+  void resume() {
+    allocate_w();
+    packed_w_->unpack(w_.topRows(size_));
+    packed_w_.reset();
+    gather_s();
+  }
 
   // The first waiting genes that are not in each other's working sets.
   Indices take_batch(std::deque<Index>& waiting) {
@@ -251,7 +289,9 @@ class ColumnSweeps {
 
   const Block& block_;
   Index size_;
+  Reservation memory_;
   MatrixF s_, w_, fresh_;
+  std::optional<PackedSymmetric> packed_w_;
   std::vector<Lasso> lassos_;
   std::vector<char> in_batch_;
   std::vector<Workspace> workspaces_;
@@ -280,6 +320,7 @@ BlockFit solve_by_columns(const Block& block, const SparseSymmetric& start) {
     least = std::min(least, change);
     const bool last = sweep == most_sweeps || stalled == patience || !std::isfinite(change);
     if (change > goal && !last) continue;
+    sweeps->suspend();
     BlockFit fit = certify(block, sweeps->precision());
     if (fit.residual <= network_tolerance || last) return fit;
     goal = change * std::max(0.5 * network_tolerance / fit.residual, 0.01);

@@ -163,6 +163,7 @@ NetworkFit fit_network(const Columns& x, const NetworkOptions& options) {
   const Index path_length = options.rhos.empty() ? 10 : length(options.rhos);
   Progress progress(static_cast<double>(path_length + options.reweightings));
   NetworkFit fit;
+  const Reservation memory(4 * x.count * x.count);
   const MatrixF s = correlations(x, fit.moments);
   walk_path(s, static_cast<double>(x.rows), options, progress, fit);
 

@@ -25,9 +25,8 @@ struct Completion {
 // A rough start need not be positive definite, and then only its edges are of use.
 Completion inverse_of(const SparseSymmetric& precision) {
   SparseCholesky factor(precision);
-  if (!factor.definite) return inverse_of({VectorD::Ones(precision.size()), {}});
-  factor.invert_core();
-  return {complete_covariance(factor.pattern, factor.regressions), factor.pattern.position};
+  if (!factor.definite) factor = SparseCholesky({VectorD::Ones(precision.size()), {}});
+  return {factor.take_inverse(), factor.pattern.position};
 }
 
 // For each gene, the few pairs furthest outside the box; the value is by how much. A hub gains its
@@ -61,6 +60,8 @@ class Round {
           return dual.evaluate(point, gradient);
         }) {
     const Index entries = dual.pattern.entries();
+    // The minimiser's vectors and history, and the core with its inverse.
+    memory_.resize(128 * entries + 24 * dual.pattern.core() * dual.pattern.core());
     VectorD safe(entries);
     minimiser.lower.resize(entries);
     minimiser.upper.resize(entries);
@@ -96,6 +97,9 @@ class Round {
 
   PatternDual dual;
   BoxMinimiser minimiser;
+
+ private:
+  Reservation memory_;
 };
 
 }  // namespace
@@ -118,6 +122,7 @@ bool pattern_is_cheaper(const SparseSymmetric& network) {
 BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
   constexpr int most_rounds = 60;
   Completion w = inverse_of(start);
+  Reservation completion(4 * w.w.size());
   std::vector<Edge> edges = start.edges;
   std::unique_ptr<Round> round;
   double final_tolerance = 1e-6;
@@ -125,6 +130,7 @@ BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
     const std::vector<Edge> entering = violators(block, w, network_tolerance / 2);
     if (round && (entering.empty() || count >= most_rounds)) {
       w = {};
+      completion.resize(0);
       round->solve(final_tolerance);
       BlockFit fit = certify(block, round->precision());
       if (fit.residual <= network_tolerance || final_tolerance < 2e-9) return fit;
@@ -142,6 +148,7 @@ BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
       // Late in the search no edge is dropped, so that none can leave and return for ever.
       if (worst > 0.003 && count < most_rounds / 3) edges = round->precision().edges;
     }
+    completion.resize(4 * block.size() * block.size());
     w = {round->dual.completion(round->minimiser.point), round->dual.pattern.position};
   }
 }

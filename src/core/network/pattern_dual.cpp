@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "core/linalg/cholesky.h"
-#include "core/linalg/memory.h"
+#include "core/linalg/products.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
@@ -13,7 +13,7 @@ namespace omicsplan {
 // A head column is factored by scalar code, at about a tenth of the speed of the core.
 PatternDual::PatternDual(Index size, const std::vector<Edge>& edges)
     : pattern(size, edges, [](double count) { return (4 * count + 150) * count * count; }),
-      regressions_{VectorD(length(pattern.parents)), VectorD(pattern.head), {}} {}
+      regressions_{VectorD(length(pattern.parents)), VectorD(pattern.head)} {}
 
 void PatternDual::for_entries(const std::function<void(Index, Index, Index)>& visit) const {
   parallel_ranges(pattern.size(), 128, [&](Index first, Index count) {
@@ -153,9 +153,18 @@ VectorF PatternDual::curvature(const VectorD& w) const {
   return total.cast<float>();
 }
 
-MatrixF PatternDual::completion(const VectorD& w) {
-  regressions_.core_covariance = core_of(w).selfadjointView<Eigen::Lower>();
-  return complete_covariance(pattern, regressions_);
+MatrixF PatternDual::completion(const VectorD& w) const {
+  const Index core = pattern.core();
+  MatrixF whole = large_matrix<float>(pattern.size(), pattern.size());
+  auto corner = whole.bottomRightCorner(core, core);
+  for (Index j = 0; j < core; ++j) {
+    const Index below = core - j - 1;
+    corner(j, j) = 1;
+    corner.col(j).tail(below) = w.segment(pattern.core_start(j), below).cast<float>();
+  }
+  mirror_lower(corner);
+  complete_covariance(pattern, regressions_, whole);
+  return whole;
 }
 
 }  // namespace omicsplan

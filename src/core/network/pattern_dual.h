@@ -23,7 +23,7 @@ class PatternDual {
   // These describe the point that was evaluated last.
   VectorF curvature(const VectorD& w) const;
   VectorD precision_diagonal() const;
-  MatrixF completion(const VectorD& w);
+  MatrixF completion(const VectorD& w) const;
 
   const Elimination pattern;
 
