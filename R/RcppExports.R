@@ -45,8 +45,20 @@ cpp_spectrum <- function(covariance, count, job) {
     .Call(`_omicsplan_cpp_spectrum`, covariance, count, job)
 }
 
-cpp_root <- function(matrix, of_gram, jitter, job) {
-    .Call(`_omicsplan_cpp_root`, matrix, of_gram, jitter, job)
+cpp_dense_covariance <- function(covariance, job) {
+    .Call(`_omicsplan_cpp_dense_covariance`, covariance, job)
+}
+
+cpp_factor_size <- function(precision, job) {
+    .Call(`_omicsplan_cpp_factor_size`, precision, job)
+}
+
+cpp_asymmetry <- function(matrix) {
+    .Call(`_omicsplan_cpp_asymmetry`, matrix)
+}
+
+cpp_root <- function(matrix, of_gram, jitters, job) {
+    .Call(`_omicsplan_cpp_root`, matrix, of_gram, jitters, job)
 }
 
 cpp_draw_folds <- function(y, two_class, count, seed) {

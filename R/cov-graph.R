@@ -51,14 +51,15 @@ cov_graph <- function(
     adjacency <- read_adjacency(genes)
     label <- "a given network"
   }
-  # The factor of a well-mixed graph fills in among about a quarter of its genes.
-  check_memory(
-    2 * as.double(ncol(adjacency))^2,
-    paste("A network of", commas(ncol(adjacency)), "genes"),
-    "Use fewer genes."
-  )
   names <- unique_names(colnames(adjacency), ncol(adjacency), "gene")
   covariance <- precision_covariance(label, names, graph_precision(adjacency, strength))
+  size <- covariance_size(covariance)
+  check_memory(
+    # The variances come from the inverse of the core.
+    size$bytes + 8 * size$core^2,
+    paste("A network of", commas(length(names)), "genes"),
+    "Use fewer genes or edges."
+  )
   covariance$scale <- 1 / sqrt(cpp_variances(covariance, new_job()))
   covariance
 }

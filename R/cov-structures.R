@@ -98,20 +98,17 @@ cov_matrix <- function(sigma, threads = NULL) {
     refuse("{.arg sigma} must be square, not {size[1]} by {size[2]}.")
   }
   check_memory(
-    40 * prod(size),
+    # The root, and a dense copy of a sparse matrix.
+    (if (is.matrix(table$values)) 8 else 16) * prod(size),
     paste("A dense covariance of", commas(size[1]), "genes"),
     "Use a structured covariance, such as cov_sample() or cov_network()."
   )
-  sigma <- unname(as.matrix(sample_matrix(table, "sigma")))
-  sd <- sqrt(pmax(diag(sigma), 0))
-  unit <- ifelse(sd > 0, sd, 1)
-  correlation <- sigma / unit / rep(unit, each = size[1])
-  if (max(abs(correlation - t(correlation))) > 1e-6) {
+  sigma <- as.matrix(sample_matrix(table, "sigma"))
+  if (cpp_asymmetry(sigma) > 1e-6) {
     refuse("{.arg sigma} must be symmetric.")
   }
   # The smaller addition leaves a regular matrix exact; the larger lets a singular one through.
-  job <- new_job(threads)
-  root <- cpp_root(correlation, FALSE, 0, job) %||% cpp_root(correlation, FALSE, 1e-8, job)
+  root <- cpp_root(sigma, FALSE, c(0, 1e-8), new_job(threads))
   if (is.null(root)) {
     refuse(c(
       "{.arg sigma} is not positive semidefinite, so no data can have it as their covariance.",
@@ -119,31 +116,32 @@ cov_matrix <- function(sigma, threads = NULL) {
       i = "Use {.fn cov_sample} on complete data, or repair it with {.fn Matrix::nearPD}."
     ))
   }
-  new_covariance(
-    "a given matrix",
-    gene_names(table),
-    "factor",
-    loadings = root * rep(sd, each = size[1]),
-    own_sd = double()
-  )
+  new_covariance("a given matrix", gene_names(table), "factor", loadings = root, own_sd = double())
 }
 
 #' @rdname covariances
 #' @export
 cov_sample <- function(x, assay = NULL, threads = NULL) {
   table <- orient(read_table(x, "x", assay), "x")
+  check_copy_memory(sample_count(table), gene_count(table), sample_covariance_bytes)
   scaled <- standardize(sample_matrix(table, "x"), threads)
   report_constant(gene_names(table), scaled$sd == 0)
   sample_covariance(scaled$values, gene_names(table), threads)
 }
 
-standardize <- function(x, threads) {
+standardize <- function(x, threads) cpp_standardize(x, new_job(threads))
+
+# `more_bytes(samples, genes)` is what is held beside the copy.
+check_copy_memory <- function(samples, genes, more_bytes = function(samples, genes) 0) {
   check_memory(
-    24 * prod(dim(x)),
-    "A standardised copy of the data",
+    8 * as.double(samples) * genes + more_bytes(samples, genes),
+    paste("Standardising", commas(samples), "samples of", commas(genes), "genes"),
     "Keep only the most variable genes."
   )
-  cpp_standardize(x, new_job(threads))
+}
+
+sample_covariance_bytes <- function(samples, genes) {
+  8 * as.double(genes) * (samples + if (samples < genes) 0 else genes)
 }
 
 # Whichever root is smaller: the samples themselves, or a Cholesky factor.
@@ -181,6 +179,25 @@ cov_network <- function(fit) {
   precision_covariance(label, rownames(precision), precision)
 }
 
+# What the core makes of a covariance: the `bytes` that it holds, its number of `latent` normals,
+# and the side of its factor's dense `core`.
+covariance_size <- function(covariance) {
+  genes <- as.double(length(covariance$genes))
+  switch(
+    covariance$form,
+    factor = list(
+      bytes = 4 * length(covariance$loadings),
+      latent = nrow(covariance$loadings) + length(covariance$own_sd),
+      core = 0
+    ),
+    blocks = list(bytes = 8 * genes, latent = genes + max(covariance$blocks), core = 0),
+    precision = {
+      factor <- cpp_factor_size(covariance$precision, new_job())
+      list(bytes = 12 * factor$core^2 + 28 * factor$head, latent = genes, core = factor$core)
+    }
+  )
+}
+
 # b' Sigma b
 signal_variance <- function(covariance, beta, threads = NULL) {
   drop(cpp_covariance_of(covariance, matrix(as.double(beta)), new_job(threads)))
@@ -205,12 +222,15 @@ NULL
 #' @export
 as.matrix.omicsplan_covariance <- function(x, ...) {
   genes <- length(x$genes)
+  size <- covariance_size(x)
   check_memory(
-    48 * as.double(genes)^2,
+    size$bytes + 8 * as.double(genes) * (genes + size$latent + size$core),
     paste("A dense covariance of", commas(genes), "genes"),
     "Simulation does not need it; pass the covariance itself."
   )
-  structure(cpp_covariance_of(x, diag(1, genes), new_job()), dimnames = list(x$genes, x$genes))
+  dense <- cpp_dense_covariance(x, new_job())
+  dimnames(dense) <- list(x$genes, x$genes)
+  dense
 }
 
 spectrum <- function(covariance, count) {

@@ -38,8 +38,7 @@ pilot_models <- function(
   threads = NULL
 ) {
   reweight <- check_count(reweight, lower = 0, upper = 1000)
-  pilot <- read_pilot(x, y, assay, threads)
-  budget <- check_network_memory(nrow(pilot$x), ncol(pilot$x))
+  pilot <- read_pilot(x, y, assay, threads, check_pilot_memory)
   lasso <- fit_linear(pilot, penalized_settings(), read_folds(folds, pilot, seed), threads)
   beta <- lasso$coefficients[-1]
   if (all(beta == 0)) {
@@ -48,7 +47,7 @@ pilot_models <- function(
       i = "Use a larger pilot, or state the truth yourself with {.fn regression_model}."
     ))
   }
-  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads, budget)
+  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads, pilot$budget)
   sample <- sample_covariance(pilot$x, pilot$genes, threads)
   signal <- signal_variance(sample, beta, threads)
   matched <- lapply(networks, function(network) {
@@ -70,6 +69,15 @@ pilot_models <- function(
     networks = vctrs::vec_rbind(!!!lapply(unname(networks), glance)),
     class = c("omicsplan_pilot_models", "list")
   )
+}
+
+# The standardised pilot, beside the largest of the steps that follow.
+check_pilot_memory <- function(samples, genes) {
+  copy <- 8 * as.double(samples) * genes
+  steps <- c(network_bytes(samples, genes), sample_covariance_bytes(samples, genes))
+  budget <- check_network_memory(samples, genes, copy + max(steps))
+  budget$bytes <- budget$bytes - copy
+  budget
 }
 
 #' @rdname pilot_models

@@ -223,13 +223,15 @@ new_resampling_model <- function(pilot) {
 }
 
 # A pilot's genes standardised, without the constant ones, which would be simulated as noise.
-read_pilot <- function(x, y, assay, threads) {
+read_pilot <- function(x, y, assay, threads, check_size = check_copy_memory) {
   data <- read_regression(x, y, assay)
+  budget <- check_size(nrow(data$x), ncol(data$x))
   scaled <- standardize(data$x, threads)
   varies <- scaled$sd > 0
   report_constant(data$genes, !varies)
   data$x <- if (all(varies)) scaled$values else scaled$values[, varies, drop = FALSE]
   data$genes <- data$genes[varies]
+  data$budget <- budget
   data
 }
 

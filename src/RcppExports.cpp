@@ -135,16 +135,48 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_dense_covariance
+Rcpp::NumericMatrix cpp_dense_covariance(const Rcpp::List& covariance, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_dense_covariance(SEXP covarianceSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_dense_covariance(covariance, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_factor_size
+Rcpp::List cpp_factor_size(SEXP precision, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_factor_size(SEXP precisionSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type precision(precisionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_factor_size(precision, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_asymmetry
+double cpp_asymmetry(SEXP matrix);
+RcppExport SEXP _omicsplan_cpp_asymmetry(SEXP matrixSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type matrix(matrixSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_asymmetry(matrix));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_root
-SEXP cpp_root(SEXP matrix, bool of_gram, double jitter, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_root(SEXP matrixSEXP, SEXP of_gramSEXP, SEXP jitterSEXP, SEXP jobSEXP) {
+SEXP cpp_root(SEXP matrix, bool of_gram, const std::vector<double>& jitters, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_root(SEXP matrixSEXP, SEXP of_gramSEXP, SEXP jittersSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type matrix(matrixSEXP);
     Rcpp::traits::input_parameter< bool >::type of_gram(of_gramSEXP);
-    Rcpp::traits::input_parameter< double >::type jitter(jitterSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type jitters(jittersSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_root(matrix, of_gram, jitter, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_root(matrix, of_gram, jitters, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -298,6 +330,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_covariance_times", (DL_FUNC) &_omicsplan_cpp_covariance_times, 3},
     {"_omicsplan_cpp_variances", (DL_FUNC) &_omicsplan_cpp_variances, 2},
     {"_omicsplan_cpp_spectrum", (DL_FUNC) &_omicsplan_cpp_spectrum, 3},
+    {"_omicsplan_cpp_dense_covariance", (DL_FUNC) &_omicsplan_cpp_dense_covariance, 2},
+    {"_omicsplan_cpp_factor_size", (DL_FUNC) &_omicsplan_cpp_factor_size, 2},
+    {"_omicsplan_cpp_asymmetry", (DL_FUNC) &_omicsplan_cpp_asymmetry, 1},
     {"_omicsplan_cpp_root", (DL_FUNC) &_omicsplan_cpp_root, 4},
     {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 4},
     {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 6},

@@ -135,8 +135,9 @@ Rcpp::NumericVector cpp_derive_seeds(double seed, const std::string& name, doubl
 Rcpp::List cpp_standardize(SEXP x, const Rcpp::List& job) {
   const Columns columns = view_columns(x);
   std::vector<Moments> moments;
-  MatrixD values;
-  run_job(job, [&] { values = standardized<double>(columns, moments); });
-  return Rcpp::List::create(Rcpp::Named("values") = from_matrix(values),
+  const Rcpp::NumericMatrix values = new_matrix(columns.rows, columns.count);
+  auto out = edit_dense(values);
+  run_job(job, [&] { standardize_into<double>(columns, moments, out); });
+  return Rcpp::List::create(Rcpp::Named("values") = values,
                             Rcpp::Named("sd") = pluck(moments, &Moments::sd));
 }

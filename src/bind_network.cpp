@@ -1,6 +1,7 @@
 #include "bind.h"
-#include "core/linalg/cholesky.h"
+#include "core/covariance/root.h"
 #include "core/linalg/products.h"
+#include "core/linalg/sparse_cholesky.h"
 #include "core/network/network.h"
 
 using namespace omicsplan;
@@ -108,18 +109,50 @@ Rcpp::List cpp_spectrum(const Rcpp::List& covariance, int count, const Rcpp::Lis
                             Named("vectors") = from_matrix(pairs.vectors));
 }
 
-// An upper triangular R such that R'R is `matrix`, or its Gram matrix if `of_gram`, with `jitter`
-// added to the diagonal. NULL if that is not positive definite.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_root(SEXP matrix, bool of_gram, double jitter, const Rcpp::List& job) {
+Rcpp::NumericMatrix cpp_dense_covariance(const Rcpp::List& covariance, const Rcpp::List& job) {
+  const auto sigma = to_covariance(covariance, job);
+  MatrixD root;
+  run_job(job, [&] { root = sigma->to_latent(MatrixD::Identity(sigma->genes(), sigma->genes())); });
+  const Rcpp::NumericMatrix dense = new_matrix(root.cols(), root.cols());
+  auto out = edit_dense(dense);
+  run_job(job, [&] {
+    add_lower_outer(out.setZero(), root.transpose());
+    mirror_lower(out);
+  });
+  return dense;
+}
+
+// The side of the dense core of a precision matrix's Cholesky factor, and the entries of its head.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_factor_size(SEXP precision, const Rcpp::List& job) {
+  const SparseSymmetric matrix = to_symmetric(precision);
+  double core = 0, head = 0;
+  run_job(job, [&] {
+    const Elimination pattern = cholesky_pattern(matrix);
+    core = static_cast<double>(pattern.core());
+    head = static_cast<double>(pattern.parents.size());
+  });
+  return Rcpp::List::create(Named("core") = core, Named("head") = head);
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_asymmetry(SEXP matrix) { return asymmetry(view_dense(matrix)); }
+
+// An upper triangular R such that R'R is `matrix`, or its Gram matrix if `of_gram`, with the first
+// of `jitters` that makes it positive definite. NULL if none does.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_root(SEXP matrix, bool of_gram, const std::vector<double>& jitters,
+              const Rcpp::List& job) {
   const MatrixView<double> view = view_dense(matrix);
-  MatrixD lower;
+  const Rcpp::NumericMatrix root = new_matrix(view.cols(), view.cols());
+  auto out = edit_dense(root);
   bool definite = false;
   run_job(job, [&] {
-    lower = of_gram ? gram(view) : MatrixD(view);
-    lower.diagonal().array() += jitter;
-    definite = factor_cholesky(lower);
+    definite = std::any_of(jitters.begin(), jitters.end(), [&](double jitter) {
+      return (of_gram ? gram_root : covariance_root)(view, jitter, out);
+    });
   });
   if (!definite) return R_NilValue;
-  return from_matrix(lower.transpose());
+  return root;
 }

@@ -56,8 +56,12 @@ class ColumnReducer {
 }  // namespace
 
 // Scattered arithmetic is about fifty times slower than the core's matrix products.
+Elimination cholesky_pattern(const SparseSymmetric& precision) {
+  return {precision.size(), precision.edges, [](double count) { return 50 * count * count; }};
+}
+
 SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
-    : pattern(precision.size(), precision.edges, [](double count) { return 50 * count * count; }) {
+    : pattern(cholesky_pattern(precision)) {
   const ColumnReducer reducer(precision, *this);
   regressions.slopes.resize(length(pattern.parents));
   regressions.variances.resize(pattern.head);

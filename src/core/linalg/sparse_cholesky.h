@@ -5,6 +5,8 @@
 
 namespace omicsplan {
 
+Elimination cholesky_pattern(const SparseSymmetric& precision);
+
 struct SparseCholesky {
   explicit SparseCholesky(const SparseSymmetric& precision);
 

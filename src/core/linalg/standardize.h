@@ -45,10 +45,10 @@ inline Moments standardize(Eigen::Ref<VectorD> values) {
   return moments;
 }
 
-// Every column standardised.
+// Every column standardised, into `result`.
 template <class T>
-Matrix<T> standardized(const Columns& x, std::vector<Moments>& moments) {
-  Matrix<T> result = large_matrix<T>(x.rows, x.count);
+void standardize_into(const Columns& x, std::vector<Moments>& moments,
+                      Eigen::Ref<Matrix<T>> result) {
   moments.resize(x.count);
   parallel_ranges(x.count, 1 + 32768 / x.rows, [&](Index first, Index count) {
     VectorD column(x.rows);
@@ -58,6 +58,12 @@ Matrix<T> standardized(const Columns& x, std::vector<Moments>& moments) {
       result.col(j) = column.cast<T>();
     }
   });
+}
+
+template <class T>
+Matrix<T> standardized(const Columns& x, std::vector<Moments>& moments) {
+  Matrix<T> result = large_matrix<T>(x.rows, x.count);
+  standardize_into<T>(x, moments, result);
   return result;
 }
 
