@@ -73,8 +73,8 @@ cpp_population <- function(model, job) {
     .Call(`_omicsplan_cpp_population`, model, job)
 }
 
-cpp_draw_sample <- function(population, sizes, seed, job) {
-    .Call(`_omicsplan_cpp_draw_sample`, population, sizes, seed, job)
+cpp_draw_sample <- function(population, genes, sizes, seed, job) {
+    .Call(`_omicsplan_cpp_draw_sample`, population, genes, sizes, seed, job)
 }
 
 cpp_run_replicates <- function(population, sizes, seeds, methods, job) {

@@ -122,10 +122,10 @@ draw_screen <- function(model, cells, seed, job) {
       p = drawn$y$p,
       i = drawn$y$i,
       x = drawn$y$x,
-      Dim = c(length(model$genes), cells)
+      Dim = c(length(model$genes), cells),
+      Dimnames = list(model$genes, NULL)
     ))
   }
-  dimnames(drawn$y) <- list(NULL, model$genes)
   colnames(drawn$guides) <- rownames(model$effects)
   rownames(drawn$loadings) <- model$genes
   drawn$effects <- tcrossprod(drawn$loadings, model$effects)

@@ -54,15 +54,12 @@ check_sample_size <- function(model, n, spare) {
 }
 
 draw_sample <- function(model, population, sizes, seed, job) {
-  drawn <- cpp_draw_sample(population, sizes, seed, job)
+  drawn <- cpp_draw_sample(population, model_genes(model), sizes, seed, job)
   drawn$folds <- cpp_draw_folds(drawn$y, model$two_class, sizes$folds, seed)
   if (model$two_class) {
     drawn[c("y", "test_y")] <- lapply(drawn[c("y", "test_y")], as.logical)
   }
-  colnames(drawn$x) <- model_genes(model)
-  if (sizes$test_rows > 0) {
-    colnames(drawn$test_x) <- model_genes(model)
-  } else {
+  if (sizes$test_rows == 0) {
     drawn[c("test_x", "test_y")] <- NULL
   }
   drawn

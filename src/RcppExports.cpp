@@ -220,15 +220,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_draw_sample
-Rcpp::List cpp_draw_sample(SEXP population, const Rcpp::List& sizes, double seed, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_draw_sample(SEXP populationSEXP, SEXP sizesSEXP, SEXP seedSEXP, SEXP jobSEXP) {
+Rcpp::List cpp_draw_sample(SEXP population, SEXP genes, const Rcpp::List& sizes, double seed, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_draw_sample(SEXP populationSEXP, SEXP genesSEXP, SEXP sizesSEXP, SEXP seedSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type population(populationSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type genes(genesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type sizes(sizesSEXP);
     Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_draw_sample(population, sizes, seed, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_sample(population, genes, sizes, seed, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -337,7 +338,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 4},
     {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 6},
     {"_omicsplan_cpp_population", (DL_FUNC) &_omicsplan_cpp_population, 2},
-    {"_omicsplan_cpp_draw_sample", (DL_FUNC) &_omicsplan_cpp_draw_sample, 4},
+    {"_omicsplan_cpp_draw_sample", (DL_FUNC) &_omicsplan_cpp_draw_sample, 5},
     {"_omicsplan_cpp_run_replicates", (DL_FUNC) &_omicsplan_cpp_run_replicates, 5},
     {"_omicsplan_cpp_fit_gsfa", (DL_FUNC) &_omicsplan_cpp_fit_gsfa, 2},
     {"_omicsplan_cpp_leading_variances", (DL_FUNC) &_omicsplan_cpp_leading_variances, 3},

@@ -46,6 +46,9 @@ Rcpp::NumericMatrix from_matrix(const Expression& values) {
   return out;
 }
 
+// Naming the columns afterwards, in R, would copy the matrix.
+Rcpp::NumericMatrix from_genes(const MatrixF& values, SEXP genes);
+
 Rcpp::IntegerVector from_indices(const Indices& indices);
 
 // One field of each item, as a numeric vector.

@@ -77,6 +77,12 @@ Indices to_indices(SEXP positions) {
 
 Seed to_seed(double seed) { return static_cast<Seed>(static_cast<std::int64_t>(seed)); }
 
+Rcpp::NumericMatrix from_genes(const MatrixF& values, SEXP genes) {
+  Rcpp::NumericMatrix out = from_matrix(values);
+  if (values.cols() > 0) out.attr("dimnames") = Rcpp::List::create(R_NilValue, genes);
+  return out;
+}
+
 Rcpp::IntegerVector from_indices(const Indices& indices) {
   Rcpp::IntegerVector out(Rcpp::no_init(length(indices)));
   for (Index i = 0; i < length(indices); ++i) out[i] = static_cast<int>(indices[i] + 1);

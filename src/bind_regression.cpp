@@ -107,7 +107,7 @@ SEXP cpp_population(const Rcpp::List& model, const Rcpp::List& job) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_draw_sample(SEXP population, const Rcpp::List& sizes, double seed,
+Rcpp::List cpp_draw_sample(SEXP population, SEXP genes, const Rcpp::List& sizes, double seed,
                            const Rcpp::List& job) {
   const Population& source = *Rcpp::XPtr<Population>(population);
   const Draw draw = to_draw(seed, sizes);
@@ -117,8 +117,8 @@ Rcpp::List cpp_draw_sample(SEXP population, const Rcpp::List& sizes, double seed
     if (draw.test_rows > 0) test = source.test(draw);
   });
   return Rcpp::List::create(
-      Named("x") = from_matrix(training.x), Named("y") = from_vector(training.y),
-      Named("test_x") = from_matrix(test.x), Named("test_y") = from_vector(test.y));
+      Named("x") = from_genes(training.x, genes), Named("y") = from_vector(training.y),
+      Named("test_x") = from_genes(test.x, genes), Named("test_y") = from_vector(test.y));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -212,8 +212,9 @@ Rcpp::List cpp_draw_screen(const Rcpp::List& model, int cells, double seed, cons
       model["exclusive"],           to_vector(model["mean_counts"]), model["count_scale"]};
   Screen screen;
   run_job(job, [&] { screen = draw_screen(truth, cells, to_seed(seed)); });
-  const Rcpp::RObject y = screen.counts.empty() ? Rcpp::RObject(from_matrix(screen.expression))
-                                                : Rcpp::RObject(from_counts(screen.counts, cells));
+  const Rcpp::RObject y = screen.counts.empty()
+                              ? Rcpp::RObject(from_genes(screen.expression, model["genes"]))
+                              : Rcpp::RObject(from_counts(screen.counts, cells));
   return Rcpp::List::create(Named("y") = y, Named("guides") = from_matrix(screen.guides),
                             Named("factors") = from_matrix(screen.factors),
                             Named("loadings") = from_matrix(screen.loadings));
