@@ -19,8 +19,12 @@ available_cores <- function() {
   the$cores
 }
 
+# How many of `threads` can work, and so hold memory, at once.
+busy_threads <- function(threads) min(threads, the$processors, na.rm = TRUE)
+
 .onLoad <- function(libname, pkgname) {
   the$process <- Sys.getpid()
+  the$processors <- ps::ps_cpu_count()
   the$forked <- parallelly::isForkedChild()
 }
 

@@ -100,7 +100,7 @@ fit_gsfa <- function(
   if (!is.null(earlier)) {
     problem$resumed <- resumed_states(earlier, screen, problem)
   }
-  check_gsfa_size(screen, problem)
+  check_gsfa_size(screen, problem, job$threads)
 
   core <- cpp_fit_gsfa(list(problem), job)[[1]]
   report_constant(screen$genes, !seq_along(screen$genes) %in% core$kept)
@@ -226,23 +226,21 @@ resumed_states <- function(earlier, screen, problem) {
   earlier$states
 }
 
-check_gsfa_size <- function(screen, problem) {
+check_gsfa_size <- function(screen, problem, threads) {
   genes <- as.double(length(screen$genes))
   if (problem$factors > min(screen$count - 1, genes)) {
     refuse_rank(problem$factors, min(screen$count - 1, genes))
   }
-  columns <- genes + ncol(problem$design)
-  data <- if (screen$count > 1.25 * columns) {
-    16 * columns^2 + 33000 * columns
-  } else {
-    4 * screen$count * columns
-  }
-  effects <- genes * length(problem$terms) * (150 + 20 * problem$draws * problem$keep)
   check_memory(
-    data +
-      problem$chains * effects +
-      12 * as.double(screen$count) * problem$factors +
-      64 * genes * (problem$factors + 4),
+    gsfa_bytes(
+      screen$count,
+      genes,
+      length(problem$terms),
+      problem$factors,
+      threads,
+      problem$chains,
+      problem$draws * problem$keep
+    ),
     paste("GSFA on", commas(screen$count), "cells and", commas(genes), "genes"),
     "Keep fewer genes with normalize_counts(genes = ), and do not keep draws."
   )
@@ -278,13 +276,11 @@ choose_factors <- function(y, most = 50, assay = NULL, threads = NULL) {
 
 scree_table <- function(screen, most, job) {
   most <- min(most, screen$count - 1, length(screen$genes))
-  check_gsfa_size(
-    screen,
-    gsfa_problem(
-      screen,
-      0,
-      list(factors = most, chains = 1, keep = 0, draws = FALSE, guided = FALSE)
-    )
+  genes <- length(screen$genes)
+  check_memory(
+    gsfa_bytes(screen$count, genes, 0, most, job$threads),
+    paste("Finding the components of", commas(screen$count), "cells and", commas(genes), "genes"),
+    "Keep fewer genes with normalize_counts(genes = )."
   )
   core <- cpp_leading_variances(screen$expression, most, job)
   if (core$genes == 0) {

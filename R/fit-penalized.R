@@ -114,31 +114,14 @@ pcr_settings <- function(variance = 0.9, pca = "once") {
   )
 }
 
-# The single-precision design, and each fold's working set or components.
-regression_bytes <- function(samples, genes, folds, method) {
-  samples <- as.double(samples)
-  side <- min(samples, genes)
-  working <- if (any(method$alpha < 0.05) && any(method$alpha > 0)) {
-    genes
-  } else {
-    min(genes, 1.5 * samples)
-  }
-  each_fold <- if (method$variant == "pcr") {
-    3 * side^2
-  } else {
-    working * (samples + min(working, 2 * samples))
-  }
-  copies <- if (method$variant %in% c("pcr", "components")) 3 else 1
-  4 * (copies * samples * genes + (folds + 1) * (each_fold + 16 * genes))
-}
-
 fit_linear <- function(data, method, folds, threads) {
+  two_class <- !is.null(data$classes)
+  threads <- resolve_threads(threads)
   budget <- check_memory(
-    regression_bytes(nrow(data$x), ncol(data$x), max(folds, 0), method),
+    regression_bytes(nrow(data$x), ncol(data$x), max(folds, 0), method, two_class, threads),
     paste("A fit to", commas(nrow(data$x)), "samples of", commas(ncol(data$x)), "genes"),
     "Keep only the most variable genes, or use fewer folds."
   )
-  two_class <- !is.null(data$classes)
   job <- new_job(threads, "Fitting", budget = budget)
   core <- cpp_fit_regression(data$x, data$y, two_class, folds, method, job)
   report_constant(data$genes, core$gene_sd == 0)

@@ -1,33 +1,55 @@
-# The memory that a study needs.
+# The memory that a study needs. Each thread works on a replicate of its own.
 
 check_study_size <- function(models, plan, threads) {
-  n <- max(plan$n)
+  n <- as.double(max(plan$n))
   bytes <- vapply(
     models,
     function(model) {
       check_sample_size(model, n, spare = 2)
-      if (is_screen(model)) {
-        return(2 * screen_bytes(model, n))
-      }
-      genes <- length(model_genes(model))
-      fits <- vapply(
-        plan$methods,
-        function(method) {
-          if (is.function(method)) {
-            20 * as.double(plan$test_rows) * genes
-          } else {
-            regression_bytes(n, genes, plan$folds, method)
-          }
-        },
-        0
+      (if (is_screen(model)) screen_study_bytes else regression_study_bytes)(
+        model,
+        n,
+        plan,
+        threads
       )
-      12 * as.double(n) * genes + max(fits) + 512 * as.double(plan$test_rows)
     },
     0
   )
   check_memory(
-    threads * max(bytes),
+    max(bytes),
     paste("A study of", commas(n), "samples on", threads, "thread(s)"),
     "Use smaller sizes, fewer genes or fewer threads."
   )
+}
+
+regression_study_bytes <- function(model, n, plan, threads) {
+  population <- population_size(model)
+  genes <- population$genes
+  method_bytes <- function(method) {
+    if (is.function(method)) {
+      # These run one at a time, but R frees a replicate's data only after it has drawn the next.
+      return(sample_bytes(population, n + plan$test_rows) + 8 * (2 * n + plan$test_rows) * genes)
+    }
+    fit <- regression_bytes(n, genes, plan$folds, method, model$two_class, 1)
+    replicate <- 4 * n * genes + max(4 * n * population$latent, fit) + 512 * plan$test_rows
+    population$bytes + busy_threads(threads) * replicate
+  }
+  max(vapply(plan$methods, method_bytes, 0))
+}
+
+screen_study_bytes <- function(model, n, plan, threads) {
+  genes <- length(model$genes)
+  guides <- nrow(model$effects)
+  method_bytes <- function(method) {
+    if (is.function(method)) {
+      0
+    } else if (method$name == "welch") {
+      welch_bytes(n, genes, guides, threads)
+    } else {
+      busy_threads(threads) *
+        gsfa_bytes(n, genes, guides, method$factors %||% ncol(model$effects), 1)
+    }
+  }
+  # Two thirds of what drawing a screen takes is kept.
+  threads * screen_bytes(model, n) * 2 / 3 + max(vapply(plan$methods, method_bytes, 0))
 }

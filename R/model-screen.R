@@ -96,16 +96,6 @@ read_effects <- function(effect, factors) {
   effects
 }
 
-screen_bytes <- function(model, cells) {
-  cells <- as.double(cells)
-  each <- if (length(model$mean_counts) > 0) {
-    32 * sum(1 - exp(-model$mean_counts))
-  } else {
-    12 * length(model$genes)
-  }
-  cells * (each + 12 * sum(dim(model$effects)))
-}
-
 draw_screen <- function(model, cells, seed, job) {
   check_memory(
     screen_bytes(model, cells),

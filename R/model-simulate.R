@@ -30,7 +30,7 @@ simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, thre
     )
     check_sample_size(model, n, spare = 0)
     check_memory(
-      20 * (as.double(n) + test_rows) * length(model_genes(model)),
+      sample_bytes(population_size(model), as.double(n) + test_rows),
       paste("A data set of", commas(n), "samples"),
       "Draw fewer samples."
     )
@@ -40,6 +40,22 @@ simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, thre
     )
   }
   structure(drawn, class = "omicsplan_data")
+}
+
+# As covariance_size(), with the number of `genes`. Real samples are only pointed to.
+population_size <- function(model) {
+  size <- if (is.null(model$covariance)) {
+    list(bytes = 0, latent = 0)
+  } else {
+    covariance_size(model$covariance)
+  }
+  c(size, genes = length(model_genes(model)))
+}
+
+# The genes in single precision, beside first the normals that they come from and then R's copy.
+sample_bytes <- function(population, rows) {
+  population$bytes +
+    rows * (4 * population$genes + max(4 * population$latent, 8 * population$genes))
 }
 
 is_screen <- function(model) inherits(model, "omicsplan_screen_model")

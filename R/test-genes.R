@@ -17,12 +17,13 @@ test_genes <- function(y, guides, control = NULL, assay = NULL, threads = NULL) 
     refuse("A test needs {.arg guides}.")
   }
   screen <- read_screen(y, guides, control, assay = assay, threads = threads)
+  job <- new_job(threads, "Testing")
   check_memory(
-    500 * as.double(ncol(screen$guides)) * length(screen$genes),
+    welch_bytes(screen$count, length(screen$genes), ncol(screen$guides), job$threads),
     "Testing every gene against every guide",
     "Test fewer guides at a time."
   )
-  tests <- welch_tests(screen, new_job(threads, "Testing"))
+  tests <- welch_tests(screen, job)
   report_constant(screen$genes, tests$constant)
   if (any(tests$too_few)) {
     inform(

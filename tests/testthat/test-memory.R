@@ -108,7 +108,7 @@ errors_under_ulimit <- function(limits, calls) {
   writeLines(deparse(run), script)
   command <- paste(shQuote(file.path(R.home("bin"), "Rscript")), shQuote(script))
   withr::local_envvar(OPENBLAS_NUM_THREADS = "1", R_TESTS = "")
-  system(paste(c(paste("ulimit", limits), command), collapse = " && "))
+  system(paste(c(paste("ulimit", limits), command), collapse = " && "), ignore.stderr = TRUE)
   readRDS(result)
 }
 
@@ -156,4 +156,61 @@ test_that("every exported function that takes data reports failed allocations", 
   )
   covered <- vapply(own, function(value) rlang::is_call(body(value), "with_memory_errors"), TRUE)
   expect_setequal(names(own)[!covered], c("precision", "study_method"))
+})
+
+test_that("a refusal carries the whole estimate", {
+  x <- toy_regression(40, 500)$x
+  expect_identical(refusal_under(fit_network(x))$bytes, 12 * 500^2)
+  expect_identical(refusal_under(cov_sample(x))$bytes, 16 * 40 * 500)
+  expect_identical(refusal_under(cov_matrix(diag(500)))$bytes, 8 * 500^2)
+  # A star has no fill, so its size is no obstacle.
+  expect_lt(refusal_under(cov_graph(20000, "hub", seed = 1))$bytes, 2e6)
+  expect_gt(refusal_under(cov_graph(20000, "random", seed = 1))$bytes, 2e8)
+})
+
+test_that("the core refuses data that turn out to need more than the estimate", {
+  # With so small a penalty the Cholesky factor fills in completely.
+  x <- withr::with_seed(1, matrix(rnorm(100 * 300), 100))
+  limit <- 13 * 300^2
+  refusal <- refusal_under(fit_network(x, 0.08), limit)
+  expect_refusal(stop(refusal), "300 genes needs at least.*larger rho.*limit is 1.17 MB")
+  expect_gt(refusal$bytes, limit)
+  unlimited <- fit_network(x, 0.08)
+  withr::local_options(omicsplan.memory = 17 * 300^2 / 1e9)
+  expect_identical(fit_network(x, 0.08), unlimited)
+
+  # An elastic net holds every copy of a true gene.
+  data <- list(x = x[1:40, rep(1, 3000)], y = x[1:40, 1])
+  method <- penalized_settings(0.1, 0.5)
+  limit <- 1.01 * regression_bytes(40, 3000, 0, method, FALSE, 2)
+  withr::local_options(omicsplan.memory = limit / 1e9)
+  expect_refusal(fit_linear(data, method, NULL, 2), "needs at least")
+})
+
+test_that("the peak of a call is within a quarter of its estimate", {
+  skip_without_processes()
+  skip_on_os(c("windows", "mac", "solaris"))
+  skip_if(grepl("asan", Sys.getenv("LD_PRELOAD")), "AddressSanitizer holds freed memory")
+  x <- withr::with_seed(
+    1,
+    matrix(rnorm(100 * 600), 100)[, rep(1:600, each = 5)] + rnorm(3e5, 0, 0.7)
+  )
+  calls <- list(
+    fit_network = list(x),
+    cov_matrix = list(diag(3000)),
+    as.matrix = list(cov_ar1(2500)),
+    simulate_data = list(regression_model(cov_ar1(8000), beta_pattern(8000, 5)), 1000)
+  )
+  peak <- function(name, arguments, timing) {
+    library(omicsplan)
+    loadNamespace("Matrix")
+    source(timing, local = TRUE)
+    options(omicsplan.threads = 2)
+    2^20 * cost(suppressMessages(do.call(name, arguments)))$peak_mb
+  }
+  timing <- system.file("bench", "timing.R", package = "omicsplan")
+  for (name in names(calls)) {
+    estimate <- refusal_under(do.call(name, calls[[name]]))$bytes
+    expect_near(callr::r(peak, list(name, calls[[name]], timing)) / estimate, 1, 0.25)
+  }
 })
