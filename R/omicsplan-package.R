@@ -3,14 +3,21 @@
 #'   [parallelly::availableCores()] reports.
 #' * `omicsplan.progress`: whether long work shows a progress bar. Without it, only in an
 #'   interactive session, and never while knitting.
-#' * `omicsplan.memory`: the most memory, in gigabytes, that one call may plan to use. Without it,
-#'   the machine's memory.
+#' * `omicsplan.memory`: the most memory, in gigabytes, that one call may plan to use. It takes
+#'   the place of the machine's memory, but lifts none of the other limits below.
 #' * `omicsplan.kernels`: `"baseline"`, `"avx2"` or `"avx512"`, to use narrower vector instructions
 #'   than the processor has. Results are identical on any number of threads, but differ by rounding
 #'   between instruction sets, so set this on a mixed cluster if they must match exactly.
 #'
 #' @section Limits:
-#' Each call estimates its memory first, and refuses a job that would not fit. Expression values
+#' Each call estimates its memory first, and refuses a job that would not fit beside what R already
+#' uses. The limit is the least of the machine's memory, a container's or other control group's, a
+#' Slurm job's, and on Linux `ulimit -v` and `ulimit -d`. Networks and penalised fits check again as
+#' they learn how dense the answer is. These refusals, and allocations that fail all the same, are
+#' errors of class `omicsplan_memory_error`, with the fields `bytes` (the need, or `NA` if it is not
+#' known) and `limit`. See `vignette("performance")` for how close the estimates are.
+#'
+#' Expression values
 #' must be finite and at most `1e100` in size. A sparse matrix can hold up to 2^31 - 1 nonzero
 #' values, which is the Matrix package's limit.
 #' @keywords internal

@@ -15,8 +15,8 @@ Answers how many samples an omics study needs, and which method it should use, b
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}} reports.
 \item \code{omicsplan.progress}: whether long work shows a progress bar. Without it, only in an
 interactive session, and never while knitting.
-\item \code{omicsplan.memory}: the most memory, in gigabytes, that one call may plan to use. Without it,
-the machine's memory.
+\item \code{omicsplan.memory}: the most memory, in gigabytes, that one call may plan to use. It takes
+the place of the machine's memory, but lifts none of the other limits below.
 \item \code{omicsplan.kernels}: \code{"baseline"}, \code{"avx2"} or \code{"avx512"}, to use narrower vector instructions
 than the processor has. Results are identical on any number of threads, but differ by rounding
 between instruction sets, so set this on a mixed cluster if they must match exactly.
@@ -25,7 +25,14 @@ between instruction sets, so set this on a mixed cluster if they must match exac
 
 \section{Limits}{
 
-Each call estimates its memory first, and refuses a job that would not fit. Expression values
+Each call estimates its memory first, and refuses a job that would not fit beside what R already
+uses. The limit is the least of the machine's memory, a container's or other control group's, a
+Slurm job's, and on Linux \code{ulimit -v} and \code{ulimit -d}. Networks and penalised fits check again as
+they learn how dense the answer is. These refusals, and allocations that fail all the same, are
+errors of class \code{omicsplan_memory_error}, with the fields \code{bytes} (the need, or \code{NA} if it is not
+known) and \code{limit}. See \code{vignette("performance")} for how close the estimates are.
+
+Expression values
 must be finite and at most \code{1e100} in size. A sparse matrix can hold up to 2^31 - 1 nonzero
 values, which is the Matrix package's limit.
 }
