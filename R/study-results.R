@@ -1,7 +1,6 @@
 # The rows of all chunks in one order, whichever way they were computed.
 assemble_study <- function(chunks, layout, replicates = NULL) {
-  rows <- vctrs::vec_rbind(!!!chunks)
-  rows <- rows[!vctrs::vec_duplicate_id(rows[key_columns]) < seq_len(nrow(rows)), ]
+  rows <- merge_repeats(vctrs::vec_rbind(!!!chunks), layout$metrics)
   if (!is.null(replicates)) {
     rows <- rows[rows$replicate %in% replicates, ]
   }
@@ -24,6 +23,19 @@ assemble_study <- function(chunks, layout, replicates = NULL) {
     curves = curves,
     class = "omicsplan_study"
   )
+}
+
+# One row for each fit. A fit that was run again keeps its success, and the metrics of every run.
+merge_repeats <- function(rows, metrics) {
+  rows[setdiff(metrics, names(rows))] <- NA_real_
+  rows <- rows[order(!is.na(rows$error)), ]
+  first <- vctrs::vec_duplicate_id(rows[key_columns])
+  repeats <- which(first < seq_along(first))
+  for (metric in metrics) {
+    filling <- repeats[is.na(rows[[metric]][first[repeats]]) & !is.na(rows[[metric]][repeats])]
+    rows[[metric]][first[filling]] <- rows[[metric]][filling]
+  }
+  rows[first == seq_along(first), ]
 }
 
 #' Summarise and plot a study
