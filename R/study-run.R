@@ -106,27 +106,25 @@ run_study <- function(
     methods = names(plan$methods),
     metrics = plan$columns
   )
+  run <- (if (uses_workers()) worker_runner else local_runner)(models, plan, threads)
   save <- open_checkpoint(checkpoint, stored, models, plan, layout)
   chunks <- lapply(stored, `[[`, "rows")
-  on.exit(the$last_study <- list(chunks = chunks, layout = layout))
+  withr::defer(the$last_study <- list(chunks = chunks, layout = layout))
   cells <- pending_cells(layout, wanted, chunks)
   report <- progress_reporter("Running the study")
-  work <- sum(vapply(cells, function(cell) as.double(cell$n) * length(cell$replicates), 0))
+  work <- sum(vapply(cells, cell_work, 0))
   done <- 0
-  finish <- function(rows, keep = TRUE) {
-    if (keep) {
-      save(rows)
+  finish <- function(chunk) {
+    chunks[[length(chunks) + 1]] <<- chunk$rows
+    if (!chunk$lost) {
+      save(chunk$rows)
     }
-    chunks[[length(chunks) + 1]] <<- rows
-    done <<- done + sum(as.double(rows$n)) / length(plan$methods)
+    done <<- done + cell_work(chunk$cell)
     report(done / work)
   }
-  withCallingHandlers(
-    (if (uses_workers()) run_on_workers else run_here)(models, cells, plan, threads, finish),
-    interrupt = function(condition) {
-      inform("Interrupted. {.run recover_study()} gives the finished rows.")
-    }
-  )
+  withCallingHandlers(run(cells, finish), interrupt = function(condition) {
+    inform("Interrupted. {.run recover_study()} gives the finished rows.")
+  })
   report_failures(assemble_study(chunks, layout, wanted))
 }
 
@@ -175,49 +173,71 @@ study_seed <- function(seed, stored) {
   resolve_seed(seed %||% if (length(stored) > 0) stored[[1]]$study$seed)
 }
 
-# For each model and size, the replicates that are still to run.
+# A cell is a model and size, with the replicates that are still to run for the same methods.
 pending_cells <- function(layout, wanted, chunks) {
-  finished <- vctrs::vec_rbind(!!!lapply(chunks, `[`, c("model", "n", "replicate")))
-  cells <- Map(
-    function(model, n) {
-      list(
-        model = model,
-        n = n,
-        replicates = setdiff(
-          wanted,
-          finished[["replicate"]][finished[["model"]] == model & finished[["n"]] == n]
-        )
-      )
-    },
-    rep(layout$models, each = length(layout$n)),
-    layout$n
-  )
-  Filter(function(cell) length(cell$replicates) > 0, unname(cells))
+  finished <- vctrs::vec_rbind(!!!lapply(chunks, `[`, key_columns))
+  cells_of <- function(model, n) {
+    here <- finished[["model"]] == model & finished[["n"]] == n
+    missing <- lapply(layout$methods, function(method) {
+      !wanted %in% finished[["replicate"]][here & finished[["method"]] == method]
+    })
+    groups <- vctrs::vec_split(wanted, do.call(cbind, missing))
+    lapply(which(rowSums(groups$key) > 0), function(group) {
+      methods <- layout$methods[groups$key[group, ]]
+      list(model = model, n = n, replicates = groups$val[[group]], methods = methods)
+    })
+  }
+  do.call(c, unname(Map(cells_of, rep(layout$models, each = length(layout$n)), layout$n)))
 }
 
-# Chunks grow until each takes about a second: long enough to keep the threads busy, and short
-# enough that little is lost to an interrupt.
-run_here <- function(models, cells, plan, threads, finish) {
-  job <- new_job(threads)
-  by_user <- any(vapply(plan$methods, is.function, TRUE))
+cell_work <- function(cell) {
+  as.double(cell$n) * length(cell$replicates) * length(cell$methods)
+}
+
+# A function that runs `cells` in this process, and calls `finish` with each chunk of them. Chunks
+# grow until each takes about a second: long enough to keep the threads busy, and short enough that
+# little is lost to an interrupt.
+local_runner <- function(models, plan, threads) {
+  threads <- resolve_threads(threads)
   prepared_for <- NULL
-  for (cell in cells) {
-    model <- models[[cell$model]]
-    if (!identical(prepared_for, cell$model)) {
-      population <- prepare_model(model, job)
+  population <- NULL
+  compute <- function(cell) {
+    local_kernels(cell$kernels)
+    job <- new_job(threads)
+    needed <- c(cell$model, select_kernels())
+    if (!identical(prepared_for, needed)) {
+      population <<- prepare_model(models[[cell$model]], job)
+      prepared_for <<- needed
     }
-    prepared_for <- cell$model
-    waiting <- cell$replicates
-    size <- job$threads
-    while (length(waiting) > 0) {
-      cell$replicates <- utils::head(waiting, size)
-      waiting <- utils::tail(waiting, -size)
-      started <- Sys.time()
-      finish(run_chunk(model, population, cell, plan, job))
-      seconds <- max(as.double(Sys.time() - started, units = "secs"), 1e-3)
-      size <- job$threads *
-        max(if (by_user) 1 else 4, min(500, floor(size / seconds / job$threads)))
+    run_chunk(models[[cell$model]], population, cell, plan, job)
+  }
+  function(cells, finish) {
+    for (cell in cells) {
+      by_user <- any(vapply(plan$methods[cell$methods], is.function, TRUE))
+      waiting <- cell$replicates
+      size <- threads
+      while (length(waiting) > 0) {
+        cell$replicates <- utils::head(waiting, size)
+        waiting <- utils::tail(waiting, -size)
+        started <- Sys.time()
+        chunk <- compute(cell)
+        seconds <- max(as.double(Sys.time() - started, units = "secs"), 1e-3)
+        finish(chunk)
+        size <- threads * max(if (by_user) 1 else 4, min(500, floor(size / seconds / threads)))
+      }
     }
+  }
+}
+
+# What rounding depends on.
+current_arithmetic <- function() {
+  c(kernels = select_kernels(), platform = paste(R.version$arch, Sys.info()[["sysname"]]))
+}
+
+# Uses these kernels until `env` ends, if the processor has them.
+local_kernels <- function(kernels, env = parent.frame()) {
+  if (isTRUE(kernels %in% cpp_supported_kernels())) {
+    withr::local_options(omicsplan.kernels = kernels, .local_envir = env)
   }
 }
 
@@ -230,18 +250,21 @@ replicate_seeds <- function(cell, plan) {
 }
 
 run_chunk <- function(model, population, cell, plan, job) {
+  plan$methods <- plan$methods[cell$methods]
+  plan$metrics <- plan$metrics[!names(plan$metrics) %in% cell$skipped_metrics]
   seeds <- replicate_seeds(cell, plan)
   outcomes <- if (is_screen(model)) {
     screen_outcomes(model, cell$n, seeds, plan, job)
   } else {
     regression_outcomes(model, population, cell$n, seeds, plan, job)
   }
-  chunk_rows(model, cell, plan, do.call(c, outcomes))
+  rows <- chunk_rows(model, cell, plan, do.call(c, outcomes))
+  list(cell = cell, rows = rows, arithmetic = current_arithmetic(), lost = FALSE)
 }
 
 # `outcomes` go by replicate, then method.
 chunk_rows <- function(model, cell, plan, outcomes) {
-  methods <- length(plan$methods)
+  methods <- length(cell$methods)
   values <- vapply(
     outcomes,
     function(outcome) c(outcome$values, double())[plan$columns],
@@ -253,7 +276,7 @@ chunk_rows <- function(model, cell, plan, outcomes) {
     !!!model$design,
     n = cell$n,
     replicate = rep(cell$replicates, each = methods),
-    method = rep(names(plan$methods), length(cell$replicates)),
+    method = rep(cell$methods, length(cell$replicates)),
     !!!stats::setNames(lapply(seq_along(plan$columns), function(row) values[row, ]), plan$columns),
     converged = vapply(outcomes, function(outcome) as.logical(outcome$converged %||% NA)[1], TRUE),
     seed = rep(replicate_seeds(cell, plan), each = methods),

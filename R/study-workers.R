@@ -22,14 +22,20 @@ split_cells <- function(cells, workers) {
   )
 }
 
+# An interrupt is returned as a value, since a node that lets one escape never answers.
 run_task <- function(task) {
   withr::local_options(
     omicsplan.kernels = task$kernels,
     omicsplan.threads = task$threads,
     omicsplan.progress = FALSE
   )
-  job <- new_job()
-  run_chunk(task$model, prepare_model(task$model, job), task$cell, task$plan, job)
+  local_kernels(task$cell$kernels)
+  work <- function() {
+    local_roster_entry(task$roster)
+    job <- new_job()
+    run_chunk(task$model, prepare_model(task$model, job), task$cell, task$plan, job)
+  }
+  tryCatch(allowInterrupts(work()), interrupt = identity)
 }
 
 # The variables and packages that the user's functions need, which future does not look for in a
@@ -38,7 +44,8 @@ user_needs <- function(plan) {
   found <- lapply(Filter(is.function, c(plan$methods, plan$metrics)), function(fun) {
     future::getGlobalsAndPackages(
       quote(fun),
-      envir = list2env(list(fun = fun), parent = environment(fun) %||% baseenv())
+      envir = list2env(list(fun = fun), parent = environment(fun) %||% baseenv()),
+      maxSize = Inf
     )
   })
   globals <- do.call(
@@ -51,98 +58,143 @@ user_needs <- function(plan) {
   )
 }
 
-run_on_workers <- function(models, cells, plan, threads, finish) {
-  withr::local_preserve_seed()
+# A function of `cells` and `finish` that runs them on the plan's workers. `finish` may call it in
+# turn. However `env` ends, the workers are left idle and usable.
+worker_runner <- function(models, plan, threads, env = parent.frame()) {
+  pool <- rlang::env(
+    size = min(future::nbrOfWorkers(), 100),
+    needs = user_needs(plan),
+    roster = withr::local_tempdir("workers", .local_envir = env),
+    running = list(),
+    broken = FALSE,
+    failed_launches = 0
+  )
+  withr::defer(release_workers(pool), env)
+  shared <- list(
+    plan = plan,
+    threads = threads %||% 1L,
+    kernels = getOption("omicsplan.kernels"),
+    roster = pool$roster
+  )
+  function(cells, finish) {
+    withr::local_preserve_seed()
+    tasks <- lapply(split_cells(cells, pool$size), function(cell) {
+      list2env(c(shared, list(model = models[[cell$model]], cell = cell)), parent = emptyenv())
+    })
+    run_tasks(pool, tasks, finish)
+  }
+}
+
+run_tasks <- function(pool, waiting, finish) {
+  launched <- list()
+  while (length(waiting) + length(launched) > 0) {
+    if (length(waiting) > 0 && has_free_worker(pool)) {
+      sent <- launch_task(pool, waiting[[1]])
+      if (!is.null(sent)) {
+        launched <- c(launched, sent)
+        waiting <- waiting[-1]
+      }
+    } else {
+      Sys.sleep(0.02)
+    }
+    collect_results(pool)
+    ended <- vapply(launched, has_result, TRUE)
+    for (sent in launched[ended]) {
+      finish(task_chunk(sent$task, sent$result))
+    }
+    launched <- launched[!ended]
+  }
+}
+
+has_free_worker <- function(pool) {
+  if (pool$broken && length(pool$running) == 0) {
+    pool$broken <- FALSE
+    pool$size <- min(pool$size, restart_workers())
+  }
+  if (pool$size == 0) {
+    refuse("Every node of the cluster was lost. {.fn recover_study} gives the finished rows.")
+  }
+  !pool$broken && length(pool$running) < pool$size
+}
+
+# NULL if the task must wait, because its worker was found dead.
+launch_task <- function(pool, task) {
   withr::local_options(future.globals.maxSize = Inf)
-  workers <- min(future::nbrOfWorkers(), 100)
-  needs <- user_needs(plan)
-  launch <- function(cell) {
-    task <- list(
-      model = models[[cell$model]],
-      cell = cell,
-      plan = plan,
-      threads = threads %||% 1L,
-      kernels = getOption("omicsplan.kernels")
-    )
-    future::future(
-      quote(.omicsplan_run(.omicsplan_task)),
+  sent <- rlang::env(task = task)
+  # An interrupt halfway through a message would leave the node out of step.
+  failure <- suspendInterrupts(catch_loss({
+    # In the call itself, a model does not count against the plan's limit on globals.
+    sent$future <- future::future(
+      as.call(list(run_task, task)),
       substitute = FALSE,
       envir = globalenv(),
       seed = NULL,
-      packages = needs$packages,
-      globals = c(list(.omicsplan_run = run_task, .omicsplan_task = task), needs$globals)
+      packages = pool$needs$packages,
+      globals = as.list(pool$needs$globals)
     )
+    pool$running <- c(pool$running, sent)
+    NULL
+  }))
+  if (is.null(failure)) {
+    pool$failed_launches <- 0
+    return(sent)
   }
-  waiting <- split_cells(cells, workers)
-  running <- list()
-  broken <- FALSE
-  while (length(waiting) + length(running) > 0) {
-    if (broken && length(running) == 0) {
-      restart_workers()
-      workers <- min(workers, future::nbrOfWorkers())
-      broken <- FALSE
-    }
-    if (!broken && length(waiting) > 0 && length(running) < workers) {
-      running <- c(
-        running,
-        list(list(cell = waiting[[1]], future = catch_loss(launch(waiting[[1]]))))
-      )
-      waiting <- waiting[-1]
-    }
-    results <- lapply(running, function(chunk) collect_chunk(chunk$future))
-    for (position in which(lengths(results) > 0)) {
-      result <- results[[position]]
-      lost <- inherits(result, "condition")
-      cell <- running[[position]]$cell
-      finish(
-        if (lost) lost_rows(models[[cell$model]], cell, plan, result) else result,
-        keep = !lost
-      )
-      broken <- broken || lost
-    }
-    if (
-      all(lengths(results) == 0) && (broken || length(waiting) == 0 || length(running) >= workers)
-    ) {
-      Sys.sleep(0.02)
-    }
-    running <- running[lengths(results) == 0]
+  reason <- conditionMessage(failure)
+  if (grepl("maxSize", reason, fixed = TRUE)) {
+    refuse(c(
+      "The variables that your functions use exceed the plan's limit on globals.",
+      i = "Raise {.code options(future.globals.maxSize)}, then set the plan again.",
+      x = "{reason}"
+    ))
   }
+  pool$failed_launches <- pool$failed_launches + 1
+  if (pool$failed_launches > 2) {
+    refuse(c("The plan's workers cannot be given work.", x = "{reason}"))
+  }
+  pool$broken <- TRUE
+  NULL
 }
 
 catch_loss <- function(code) {
   tryCatch(code, FutureError = identity)
 }
 
-# The rows, or the error of a lost worker, or NULL while it runs.
-collect_chunk <- function(future) {
-  if (inherits(future, "condition")) {
-    return(future)
-  }
-  catch_loss(if (future::resolved(future)) future::value(future))
+has_result <- function(sent) {
+  !is.null(sent$result)
 }
 
-lost_rows <- function(model, cell, plan, failure) {
-  outcome <- list(error = paste("The worker was lost:", conditionMessage(failure)))
-  chunk_rows(model, cell, plan, rep(list(outcome), length(cell$replicates) * length(plan$methods)))
+collect_results <- function(pool) {
+  for (sent in pool$running) {
+    suspendInterrupts({
+      sent$result <- future_result(sent$future)
+      pool$broken <- pool$broken || inherits(sent$result, "FutureError")
+      pool$running <- Filter(Negate(has_result), pool$running)
+    })
+  }
 }
 
-# Setting a plan afresh replaces its dead processes. Those of the user's own cluster cannot be
-# replaced, so the plan goes on without them.
-restart_workers <- function() {
-  plans <- future::plan("list")
-  nodes <- formals(plans[[1]])$workers
-  if (inherits(nodes, "cluster")) {
-    answers <- function(node) {
-      !inherits(try(clusterEvalQ(nodes[node], 0), silent = TRUE), "try-error")
-    }
-    alive <- Filter(answers, seq_along(nodes))
-    if (length(alive) == 0) {
-      refuse("Every node of the cluster was lost. {.fn recover_study} gives the finished rows.")
-    }
-    inform("The plan now uses the {length(alive)} node{?s} of the cluster that still answer{?s/}.")
-    plans[[1]] <- future::tweak(plans[[1]], workers = nodes[alive])
-  } else {
-    future::plan(future::sequential)
+# The value or the error, or NULL while it runs. Only a lost worker gives a FutureError.
+future_result <- function(future) {
+  # future tries to replace a dead node as it polls, which can fail with any error.
+  ready <- tryCatch(future::resolved(future), error = identity)
+  if (inherits(ready, "error")) {
+    return(future::FutureError(conditionMessage(ready)))
   }
-  future::plan(plans)
+  if (ready) tryCatch(future::value(future), error = identity)
+}
+
+task_chunk <- function(task, result) {
+  if (inherits(result, "FutureError")) {
+    outcome <- list(error = paste("The worker was lost:", conditionMessage(result)))
+    outcomes <- rep(list(outcome), length(task$cell$replicates) * length(task$cell$methods))
+    rows <- chunk_rows(task$model, task$cell, task$plan, outcomes)
+    return(list(cell = task$cell, rows = rows, lost = TRUE))
+  }
+  if (inherits(result, "interrupt")) {
+    rlang::interrupt()
+  }
+  if (inherits(result, "error")) {
+    stop(result)
+  }
+  result
 }
