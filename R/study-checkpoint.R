@@ -1,153 +1,173 @@
-# A checkpoint is a folder of files, each with some finished rows and a description of the study
-# that they belong to. Every file stands alone, so losing one loses only its rows.
+# A checkpoint folder holds one study, which may grow, and which several jobs may share. What is
+# plain data is compared here, and what is code in study-recheck.R.
 
-checkpoint_format <- 1L
-checkpoint_pattern <- "^omicsplan-.*\\.rds$"
-
-# The files that can be read. The rows of any other are simply computed again.
-read_checkpoint <- function(folder) {
-  if (is.null(folder)) {
-    return(list())
+# Settles the seed, and claims it and the rest of the description for as long as `env` lasts. Until
+# a job has saved rows, its claim is all that other jobs can know of it.
+open_checkpoint <- function(folder, seed, models = NULL, plan = NULL, env = parent.frame()) {
+  if (!is.null(seed)) {
+    seed <- resolve_seed(seed)
   }
-  if (!rlang::is_string(folder) || !nzchar(folder)) {
-    refuse("{.arg checkpoint} must be the path of a folder.")
-  }
-  stored <- lapply(list.files(folder, checkpoint_pattern, full.names = TRUE), function(file) {
-    tryCatch(readRDS(file), error = function(failure) NULL, warning = function(failure) NULL)
+  # Only running a function can tell it from another.
+  methods <- lapply(plan$methods, function(method) {
+    if (is.function(method)) list(name = "function") else method
   })
-  stored <- Filter(function(piece) is.list(piece) && is.numeric(piece[["format"]]), stored)
-  if (any(vapply(stored, `[[`, 0, "format") > checkpoint_format)) {
-    refuse("{.path {folder}} was written by a newer omicsplan. Update the package to open it.")
-  }
-  stored
-}
-
-# Checks that the folder is this study's and can be written, and returns a function that saves rows.
-open_checkpoint <- function(folder, stored, models, plan, layout) {
-  if (is.null(folder)) {
-    return(function(rows) NULL)
-  }
-  study <- list(
-    models = signature(unclass(models)[names(models)]),
-    n = sort(plan$n),
-    methods = signature(plan$methods),
-    metrics = signature(plan$metrics),
-    folds = plan$folds,
-    test_rows = plan$test_rows,
-    seed = plan$seed
+  checkpoint <- rlang::env(
+    folder = check_folder(folder),
+    parts = list(models = models, methods = methods),
+    study = list(
+      seed = seed,
+      folds = plan$folds,
+      test_rows = plan$test_rows,
+      models = lapply(models, fingerprint_model),
+      methods = lapply(methods, fingerprint),
+      arithmetic = current_arithmetic()
+    ),
+    started = as.double(Sys.time()),
+    pieces = list(),
+    rounded_models = character(),
+    checked = NULL
   )
-  for (other in unique(lapply(stored, `[[`, "study"))) {
-    check_same_study(folder, other, study)
-  }
-  check_writable(folder)
-  folder <- normalizePath(folder)
-  function(rows) {
-    name <- sprintf(
-      "omicsplan-%d-%d-%d-%d.rds",
-      match(rows$model[1], layout$models),
-      rows$n[1],
-      min(rows$replicate),
-      max(rows$replicate)
-    )
-    write_atomically(
-      list(format = checkpoint_format, study = study, layout = layout, rows = rows),
-      file.path(folder, name)
-    )
-  }
-}
-
-check_same_study <- function(folder, stored, study) {
-  # Sums of the same numbers can differ in their last digits between machines.
-  same <- mapply(
-    function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-10)),
-    stored[names(study)],
-    study
-  )
-  same[["seed"]] <- stored$seed == study$seed
-  if (!all(same)) {
-    refuse(c(
-      "{.path {folder}} holds a different study: it differs in {.field {names(study)[!same]}}.",
-      i = "Give this study a folder of its own. Nothing was changed."
-    ))
-  }
-}
-
-check_writable <- function(folder) {
-  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
-  probe <- tempfile("unfinished-", folder)
-  if (!file.create(probe, showWarnings = FALSE)) {
-    refuse("The checkpoint folder {.path {folder}} cannot be created or written to.")
-  }
-  unlink(probe)
-}
-
-write_atomically <- function(value, path) {
-  unfinished <- tempfile("unfinished-", dirname(path))
-  on.exit(unlink(unfinished))
-  saveRDS(value, unfinished, version = 3)
-  if (!file.rename(unfinished, path)) refuse("{.path {path}} could not be written.")
-}
-
-# A small description that changes when `value` does. A hash would also change with R's version.
-signature <- function(value, seen = list()) {
-  if (is.function(value)) {
-    return(function_signature(value, seen))
-  }
-  if (isS4(value)) {
-    return(signature(attributes(value)[intersect(c("i", "p", "x"), methods::slotNames(value))]))
-  }
-  if (is.list(value)) {
-    return(lapply(unclass(value), signature, seen))
-  }
-  if (is.language(value)) {
-    return(deparse(value))
-  }
-  if (!is.null(value) && !is.atomic(value)) {
-    return(typeof(value))
-  }
-  if (length(value) <= 8) {
-    return(as.vector(value))
-  }
-  numbers <- if (is.character(value)) {
-    as.integer(charToRaw(enc2utf8(paste(value, collapse = "\n"))))
-  } else {
-    as.double(value)
-  }
-  as.list(c(length(value), sum(numbers * (2 + sin(seq_along(numbers))), na.rm = TRUE)))
-}
-
-# The code, and the values that it takes from the user's workspace or from its maker. Variables that
-# it assigns to, such as counters, are not settings.
-function_signature <- function(fun, seen) {
-  if (is.primitive(fun) || isNamespace(environment(fun))) {
-    return(names(formals(args(fun))))
-  }
-  if (any(vapply(seen, identical, TRUE, fun))) {
-    return(NULL)
-  }
-  code <- deparse(utils::removeSource(fun), width.cutoff = 500L)
-  settings <- lapply(stats::setNames(nm = sort_text(codetools::findGlobals(fun))), function(name) {
-    env <- environment(fun)
-    while (!exists(name, env, inherits = FALSE) && !identical(env, topenv(env))) {
-      env <- parent.env(env)
+  # Most of the reading is done before other jobs are made to wait.
+  read_new_pieces(checkpoint)
+  with_folder_lock(folder, {
+    checkpoint$folder <- normalizePath(folder)
+    # Claims come first: one that has just ended has left its pieces.
+    for (path in list.files(folder, "^claim-", full.names = TRUE)) {
+      join_study(checkpoint, read_record(path), claim = path)
     }
-    is_state <- any(grepl(
-      paste0("(^|[^[:alnum:]._])\\Q", name, "\\E([[$].*)? <<-"),
-      code,
-      perl = TRUE
-    ))
-    if (!isNamespace(env) && !is_state) signature(get0(name, env, inherits = FALSE), c(seen, fun))
+    read_new_pieces(checkpoint)
+    checkpoint$study$seed <- resolve_seed(checkpoint$study$seed)
+    claim <- tempfile("claim-", checkpoint$folder)
+    withr::defer(unlink(claim), env)
+    write_record(list(study = checkpoint$study), claim)
   })
-  list(
-    code = gsub("\\s", "", paste(code, collapse = "")),
-    settings = Filter(Negate(is.null), settings)
+  checkpoint
+}
+
+# For a study that needs its seed to build its models.
+claim_seed <- function(folder, seed, env = parent.frame()) {
+  if (is.null(folder)) resolve_seed(seed) else open_checkpoint(folder, seed, env = env)$study$seed
+}
+
+read_new_pieces <- function(checkpoint) {
+  pieces <- read_pieces(checkpoint$folder, except = names(checkpoint$pieces))
+  for (record in unique(lapply(intact(pieces), `[`, c("format", "study")))) {
+    join_study(checkpoint, record)
+  }
+  checkpoint$pieces <- c(checkpoint$pieces, pieces)
+}
+
+# Takes the record's seed if there is none yet, and refuses a record of another study.
+join_study <- function(checkpoint, record, claim = NULL) {
+  checkpoint$study$seed <- checkpoint$study$seed %||% record$study$seed
+  settings <- c("seed", "folds", "test_rows")
+  differences <- c(
+    differing_fields(record$study[settings], checkpoint$study, function(a, b) all(a == b)),
+    part_differences(checkpoint, record, "models"),
+    part_differences(checkpoint, record, "methods")
   )
+  if (length(differences) > 0) {
+    refuse(c(
+      "{.path {checkpoint$folder}} holds a different study: it differs in {differences}.",
+      i = "Give what has changed a new name, or this study a new folder. Nothing was changed.",
+      i = if (!is.null(claim)) "If the job that claimed it was killed, delete {.path {claim}}."
+    ))
+  }
+}
+
+part_differences <- function(checkpoint, record, part) {
+  shared <- intersect(names(record$study[[part]]), names(checkpoint$study[[part]]))
+  unlist(lapply(shared, function(name) {
+    stored <- record$study[[part]][[name]]
+    current <- checkpoint$study[[part]][[name]]
+    fields <- if (record$format == 1) {
+      value <- format_1_fields(checkpoint$parts[[part]][[name]])
+      differing_fields(flatten_fields(stored), value, same_as_format_1)
+    } else {
+      differing_fields(stored, current, same_hash)
+    }
+    # A model that was itself fitted comes out a little differently on another processor.
+    elsewhere <- record$format > 1 &&
+      !identical(record$study$arithmetic, checkpoint$study$arithmetic)
+    if (length(fields) > 0 && part == "models" && elsewhere) {
+      fields <- differing_fields(stored, current, same_but_for_rounding)
+      checkpoint$rounded_models <- union(checkpoint$rounded_models, name)
+    }
+    if (length(fields) > 0) {
+      paste0(sub("s$", "", part), " ", some(name), " (", toString(fields), ")")
+    }
+  }))
+}
+
+# The stored rows that this study can use. Failed fits are tried again, since their cause may be
+# mended, and so are those that lack a metric.
+resume_checkpoint <- function(checkpoint, layout, wanted, plan, run) {
+  models <- checkpoint$parts$models
+  chunks <- lapply(intact(checkpoint$pieces), function(piece) {
+    rows <- piece$rows
+    model <- models[[rows$model[1]]]
+    if (is.null(model) || !all(c(metric_names(model), names(plan$metrics)) %in% names(rows))) {
+      return(NULL)
+    }
+    rows[
+      rows$n %in% layout$n & rows$method %in% layout$methods & is.na(rows$error),
+      setdiff(names(rows), setdiff(piece$layout$metrics, layout$metrics))
+    ]
+  })
+  chunks <- Filter(function(rows) NROW(rows) > 0, chunks)
+  # Other sizes matter only to a study that will add rows beside theirs.
+  witnesses <- unchecked_witnesses(checkpoint)
+  if (length(pending_cells(layout, wanted, chunks)) == 0) {
+    witnesses <- witnesses[witnesses$n %in% layout$n, ]
+  }
+  recheck(checkpoint, witnesses, plan, run)
+  damaged <- report_damage(checkpoint$pieces, checkpoint$folder, "Lost rows are computed again.")
+  paths <- file.path(checkpoint$folder, damaged)
+  file.rename(paths, paste0(paths, ".damaged", recycle0 = TRUE))
+  chunks
+}
+
+# The first job to save a kind of row defines it. Any other must first reproduce one.
+save_chunk <- function(checkpoint, chunk, layout, plan, run) {
+  study <- checkpoint$study
+  study$models <- study$models[chunk$cell$model]
+  study$methods <- study$methods[chunk$cell$methods]
+  piece <- list(
+    study = study,
+    layout = layout,
+    started = checkpoint$started,
+    arithmetic = chunk$arithmetic,
+    rows = chunk$rows
+  )
+  name <- piece_name(chunk$rows)
+  kinds <- unique(piece_witnesses(piece)$kind)
+  write <- function() {
+    write_record(piece, file.path(checkpoint$folder, name))
+    checkpoint$pieces[[name]] <- piece
+    checkpoint$checked <- union(checkpoint$checked, kinds)
+  }
+  if (all(kinds %in% checkpoint$checked)) {
+    return(write())
+  }
+  repeat {
+    with_folder_lock(checkpoint$folder, {
+      known <- length(checkpoint$pieces)
+      read_new_pieces(checkpoint)
+      witnesses <- unchecked_witnesses(checkpoint, after = known)
+      if (NROW(witnesses) == 0) {
+        return(write())
+      }
+    })
+    recheck(checkpoint, witnesses, plan, run)
+  }
 }
 
 #' Recover the finished rows of a study
 #'
-#' @param checkpoint A study's checkpoint folder, which may still be in use. By default, the rows
-#'   that the last study in this R process finished, however it ended.
+#' @param checkpoint A study's checkpoint folder, which may still be in use. It gives every model,
+#'   size, method and metric that any call has saved there; damaged files are counted in a message.
+#'   By default, the rows that the last study in this R process finished, however it ended, even if
+#'   they could not be saved.
 #' @return A study, as from [run_study()], with the rows that were finished.
 #' @examples
 #' folder <- tempfile()
@@ -157,14 +177,22 @@ function_signature <- function(fun, seen) {
 #' unlink(folder, recursive = TRUE)
 #' @export
 recover_study <- function(checkpoint = NULL) {
-  stored <- read_checkpoint(checkpoint)
-  last <- if (is.null(checkpoint)) {
-    the$last_study
-  } else {
-    list(chunks = lapply(stored, `[[`, "rows"), layout = stored[1][[1]]$layout)
-  }
+  last <- if (is.null(checkpoint)) the$last_study else stored_rows(check_folder(checkpoint))
   if (length(last$chunks) == 0) {
     refuse("There are no finished rows to recover.")
   }
   assemble_study(last$chunks, last$layout)
+}
+
+stored_rows <- function(folder) {
+  pieces <- read_pieces(folder)
+  report_damage(pieces, folder, "Running the study again computes the lost rows.")
+  pieces <- intact(pieces)
+  pieces <- pieces[order(vapply(pieces, function(piece) piece[["started"]] %||% 0, 0))]
+  # A later call that names everything also sets its order.
+  grow <- function(old, new) if (all(old %in% new)) new else union(old, new)
+  list(
+    chunks = rev(lapply(pieces, `[[`, "rows")),
+    layout = Reduce(function(old, new) Map(grow, old, new), lapply(pieces, `[[`, "layout"))
+  )
 }

@@ -40,10 +40,7 @@ study_network <- function(
   check_counts(n, lower = 3)
   check_count(replicates)
   read_methods(methods, screen = FALSE)
-  seed <- study_seed(seed, read_checkpoint(checkpoint))
-  if (!is.null(checkpoint)) {
-    check_writable(checkpoint)
-  }
+  seed <- claim_seed(checkpoint, seed)
   models <- pilot_models(x, y, rho, reweight, assay = assay, seed = seed, threads = threads)
   run_study(models, n, methods, replicates, checkpoint, seed = seed, threads = threads, ...)
 }
@@ -86,7 +83,7 @@ study_sparsity <- function(
   threads = NULL,
   ...
 ) {
-  seed <- study_seed(seed, read_checkpoint(checkpoint))
+  seed <- claim_seed(checkpoint, seed)
   labels <- ifelse(rlang::names2(nonzero) == "", paste(nonzero, "effects"), names(nonzero) %||% "")
   build <- function(nonzero, snr, correlation, network) {
     covariance <- if (network != "none") {

@@ -33,12 +33,22 @@
 #'
 #' @section Long runs:
 #' With `checkpoint`, finished rows are saved about every second. Calling again resumes, with the
-#' folder's seed if you give none, and more `replicates` computes only the new ones. A folder whose
-#' models, sizes, methods, metrics or seed differ is refused. After an interrupt,
-#' [recover_study()] gives the finished rows, with or without a folder.
+#' folder's seed if you give none. A study can grow by replicates, sizes, methods and models, and
+#' computes only what is new; a new metric needs its fits to be run again. Failed fits are tried
+#' again. The result has only what the call asks for, and is that of a study run in one go. Several
+#' jobs can share a folder.
+#'
+#' Before it uses or adds to stored rows, a study compares its seed, `folds`, `test_rows`, models
+#' and built-in settings with the folder's, and computes one stored replicate of each model, size
+#' and method again. If anything differs it is refused. So your functions must give the same result
+#' from the same data and R's random numbers. See `vignette("own-studies")` for the check's limits.
+#'
+#' After an interrupt or an error, such as a full disk, [recover_study()] gives the finished rows,
+#' with or without a folder.
 #'
 #' The study follows your [future::plan()]. Each worker uses one thread, unless you set `threads`.
-#' If a worker dies, the rows of its chunk get an `error` and are not saved.
+#' If a worker dies, the rows of its chunk get an `error` and are not saved. An interrupt or an
+#' error stops the workers too.
 #'
 #' @param models A model, or a named list of them, as from [pilot_models()] or [factorial_models()].
 #' @param n The numbers of samples or cells.
@@ -97,8 +107,8 @@ run_study <- function(
   )
   plan$columns <- study_columns(models, plan$metrics)
   check_study_size(models, plan, resolve_threads(threads))
-  stored <- read_checkpoint(checkpoint)
-  plan$seed <- study_seed(seed, stored)
+  store <- if (!is.null(checkpoint)) open_checkpoint(checkpoint, seed, models, plan)
+  plan$seed <- store$study$seed %||% resolve_seed(seed)
 
   layout <- list(
     models = names(models),
@@ -107,8 +117,7 @@ run_study <- function(
     metrics = plan$columns
   )
   run <- (if (uses_workers()) worker_runner else local_runner)(models, plan, threads)
-  save <- open_checkpoint(checkpoint, stored, models, plan, layout)
-  chunks <- lapply(stored, `[[`, "rows")
+  chunks <- if (is.null(store)) list() else resume_checkpoint(store, layout, wanted, plan, run)
   withr::defer(the$last_study <- list(chunks = chunks, layout = layout))
   cells <- pending_cells(layout, wanted, chunks)
   report <- progress_reporter("Running the study")
@@ -116,8 +125,8 @@ run_study <- function(
   done <- 0
   finish <- function(chunk) {
     chunks[[length(chunks) + 1]] <<- chunk$rows
-    if (!chunk$lost) {
-      save(chunk$rows)
+    if (!is.null(store) && !chunk$lost) {
+      save_chunk(store, chunk, layout, plan, run)
     }
     done <<- done + cell_work(chunk$cell)
     report(done / work)
@@ -167,10 +176,6 @@ study_columns <- function(models, metrics) {
     )
   }
   columns
-}
-
-study_seed <- function(seed, stored) {
-  resolve_seed(seed %||% if (length(stored) > 0) stored[[1]]$study$seed)
 }
 
 # A cell is a model and size, with the replicates that are still to run for the same methods.

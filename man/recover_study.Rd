@@ -7,8 +7,10 @@
 recover_study(checkpoint = NULL)
 }
 \arguments{
-\item{checkpoint}{A study's checkpoint folder, which may still be in use. By default, the rows
-that the last study in this R process finished, however it ended.}
+\item{checkpoint}{A study's checkpoint folder, which may still be in use. It gives every model,
+size, method and metric that any call has saved there; damaged files are counted in a message.
+By default, the rows that the last study in this R process finished, however it ended, even if
+they could not be saved.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}, with the rows that were finished.

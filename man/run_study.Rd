@@ -90,12 +90,22 @@ Your functions can use R's random numbers. If one throws, its row's \code{error}
 \section{Long runs}{
 
 With \code{checkpoint}, finished rows are saved about every second. Calling again resumes, with the
-folder's seed if you give none, and more \code{replicates} computes only the new ones. A folder whose
-models, sizes, methods, metrics or seed differ is refused. After an interrupt,
-\code{\link[=recover_study]{recover_study()}} gives the finished rows, with or without a folder.
+folder's seed if you give none. A study can grow by replicates, sizes, methods and models, and
+computes only what is new; a new metric needs its fits to be run again. Failed fits are tried
+again. The result has only what the call asks for, and is that of a study run in one go. Several
+jobs can share a folder.
+
+Before it uses or adds to stored rows, a study compares its seed, \code{folds}, \code{test_rows}, models
+and built-in settings with the folder's, and computes one stored replicate of each model, size
+and method again. If anything differs it is refused. So your functions must give the same result
+from the same data and R's random numbers. See \code{vignette("own-studies")} for the check's limits.
+
+After an interrupt or an error, such as a full disk, \code{\link[=recover_study]{recover_study()}} gives the finished rows,
+with or without a folder.
 
 The study follows your \code{\link[future:plan]{future::plan()}}. Each worker uses one thread, unless you set \code{threads}.
-If a worker dies, the rows of its chunk get an \code{error} and are not saved.
+If a worker dies, the rows of its chunk get an \code{error} and are not saved. An interrupt or an
+error stops the workers too.
 }
 
 \examples{
