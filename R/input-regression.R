@@ -18,11 +18,6 @@ read_regression <- function(x, y, assay = NULL) {
   if (all(trait$y[used] == trait$y[used][1])) {
     refuse("{.arg y} has the same value for every sample.")
   }
-  check_memory(
-    8 * sum(used) * gene_count(table),
-    paste("A regression on", commas(sum(used)), "samples of", commas(gene_count(table)), "genes"),
-    "Keep only the most variable genes."
-  )
   list(
     x = sample_matrix(table, "x", if (!all(used)) which(used)),
     y = trait$y[used],

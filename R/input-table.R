@@ -106,6 +106,12 @@ unique_names <- function(names, count, prefix) {
 
 # The values with samples in rows, checked.
 sample_matrix <- function(table, arg, samples = NULL) {
+  copies <- table$flipped + length(samples) / sample_count(table)
+  check_memory(
+    copies * length(stored_numbers(table$values)) * if (is.matrix(table$values)) 8 else 12,
+    "A copy of the data with its samples in rows",
+    "Keep only the most variable genes."
+  )
   values <- if (table$flipped) Matrix::t(table$values) else table$values
   if (!is.null(samples)) {
     rownames(values) <- rownames(values) %||% seq_len(nrow(values))
