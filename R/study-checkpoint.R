@@ -20,6 +20,7 @@ open_checkpoint <- function(folder, seed, models = NULL, plan = NULL, env = pare
       test_rows = plan$test_rows,
       models = lapply(models, fingerprint_model),
       methods = lapply(methods, fingerprint),
+      code = lapply(plan[c("methods", "metrics")], hash_functions),
       arithmetic = current_arithmetic()
     ),
     started = as.double(Sys.time()),

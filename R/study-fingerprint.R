@@ -21,6 +21,10 @@ hash_numbers <- function(numbers) {
   ))
 }
 
+hash_functions <- function(items) {
+  vapply(Filter(is.function, items), function(fun) hash_text(deparse(fun, control = NULL)), "")
+}
+
 # The fields of nested lists, each under its path. A label is only wording.
 flatten_fields <- function(value, path = NULL) {
   if (!is.list(value) || !rlang::is_named(value)) {

@@ -1,6 +1,6 @@
 # Whether stored rows came from today's methods and metrics. Source code cannot show that, so some
 # rows, the witnesses, are computed again. There is one for each kind of row: each model, size,
-# method and set of metrics.
+# method and set of metrics. Code can show that a function was edited, and then all of its rows are.
 
 # The rows that could be witnesses. A failed fit shows nothing, and one that chose no gene, so that
 # its metrics are zero or missing, shows little.
@@ -33,7 +33,16 @@ unchecked_witnesses <- function(checkpoint, after = 0) {
   rows <- vctrs::vec_rbind(!!!lapply(pieces, piece_witnesses), .names_to = "piece")
   rows <- rows[rows$method %in% names(checkpoint$parts$methods), ]
   rows <- rows[order(rows$blanks, rows$replicate), ]
-  rows[!duplicated(rows$kind) & !rows$kind %in% checkpoint$checked, ]
+  edits <- lapply(unname(pieces), function(piece) edited_methods(piece, checkpoint$study$code))
+  edited <- paste(rows$piece, rows$method) %in%
+    paste(rep(names(pieces), lengths(edits)), unlist(edits))
+  rows[edited | (!duplicated(rows$kind) & !rows$kind %in% checkpoint$checked), ]
+}
+
+# An edit to a metric touches the rows of every method.
+edited_methods <- function(piece, code) {
+  edited <- function(part) differing_fields(piece$study$code[[part]], code[[part]], identical)
+  if (length(edited("metrics")) > 0) unique(piece$rows$method) else edited("methods")
 }
 
 recheck <- function(checkpoint, witnesses, plan, run) {

@@ -363,3 +363,17 @@ test_that("a study killed at 20 random moments ends as one that ran through", {
   }
   expect_identical(run(folder), run(NULL))
 })
+
+test_that("an edit that changes only some replicates is seen, and one that changes none is not", {
+  folder <- withr::local_tempdir()
+  run <- function(method) run_study(toy_model(), 20, list(own = method), 6, folder, seed = 1)
+  stored <- run(function(x, y) c(mean(y), numeric(40)))
+  expect_identical(run(function(x, y) c(mean(y), rep(0, 40))), stored)
+  means <- vapply(
+    stored$seed,
+    function(seed) mean(simulate_data(toy_model(), 20, seed = seed)$y),
+    0
+  )
+  edited <- function(x, y) c(if (mean(y) == means[6]) 0 else mean(y), numeric(40))
+  expect_refusal(run(edited), "does not come out the same.*replicate 6")
+})
