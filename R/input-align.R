@@ -19,17 +19,30 @@ sheet_rows <- function(sheet, table, arg, partial = FALSE) {
     return(match_samples(sample_names(table), sheet$ids, arg, partial))
   }
   kept <- table$kept[[sample_side(table)]]
-  if (count == length(kept)) {
-    return(unname(which(kept)))
-  }
-  if (count != sample_count(table)) {
+  if (!count %in% c(sample_count(table), length(kept))) {
     refuse(c(
       "{.arg {arg}} has {commas(count)} values, but the data have {commas(sample_count(table))}
        samples of {commas(gene_count(table))} genes.",
       i = if (count == gene_count(table)) "Samples must be rows: transpose the data."
     ))
   }
-  seq_len(count)
+  if (!is.null(sheet$ids) && !sheet$loose) {
+    report_unused_ids(sheet, arg)
+  }
+  if (count == length(kept)) unname(which(kept)) else seq_len(count)
+}
+
+# A column of the numbers 1 to n out of order may well be the data's row numbers.
+report_unused_ids <- function(sheet, arg) {
+  numbers <- as.character(seq_along(sheet$ids))
+  if (!is.null(sheet$column) && setequal(sheet$ids, numbers) && !identical(sheet$ids, numbers)) {
+    refuse(c(
+      "{.arg {arg}} has the ids 1 to {length(numbers)} out of order, and the data have no ids.",
+      i = "Give the data their ids as row names, or remove the column {some(sheet$column)} to match
+           by position."
+    ))
+  }
+  inform("The data have no sample names, so {.arg {arg}} was matched by position, not by its own.")
 }
 
 # Numbers that R may have given the rows count as ids once the other side has any of them.
@@ -70,10 +83,15 @@ match_samples <- function(samples, ids, arg, partial) {
   rows
 }
 
+# Without what reading and merging change: punctuation, an added X, zeros, and a barcode's suffix.
+bare_ids <- function(ids) {
+  sub("^X?0*(?=[0-9])", "", make.names(sub("([ACGT]{12})[-._][0-9]+$", "\\1", ids)), perl = TRUE)
+}
+
 # Names on both sides that find no partner are likely to be the same samples, misspelt. Barcodes are
 # not typed, so there they are cells that one side filtered out.
 check_unmatched <- function(samples, missing, spare, arg, partial) {
-  twin <- spare[match(make.names(missing[1]), make.names(spare))]
+  twin <- spare[match(bare_ids(missing[1]), bare_ids(spare))]
   filtered <- length(spare) == 0 || most_match(samples, cell_barcodes, ignore_case = FALSE)
   if (partial && filtered && is.na(twin) && length(missing) < length(samples)) {
     return(invisible())
@@ -86,8 +104,8 @@ check_unmatched <- function(samples, missing, spare, arg, partial) {
     i = if (is.na(twin)) {
       "Correct the names, or remove them to match by position."
     } else {
-      "{some(twin)} and {some(missing[1])} differ only as read.csv() and data.frame() rewrite names.
-       Read the file with {.code check.names = FALSE}."
+      "{some(twin)} and {some(missing[1])} differ only in spelling. To keep ids as they are in a
+       file, read it with {.code check.names = FALSE} and with their column as text."
     }
   ))
 }

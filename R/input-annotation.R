@@ -20,8 +20,15 @@ locus_words <- paste0(
   "(length|width|start|end|stop|pos|position|chr|chrom|chromosome|strand|gc|bp|cm|m_?z|rt)",
   "(_(position|pos|bp|kb|content|name))?$"
 )
-# What read.csv() and its relatives call a column that had no header.
-no_header <- c("", "X", "...1", "V1", "X1")
+# Seurat's and Scanpy's measures of a cell's quality.
+quality_words <- "^(n_(count|feature)_|percent_(mt|mito|ribo)$|n_genes|total_counts|pct_counts_)"
+plink_columns <- c("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
+
+# Whether the first column is the one that write.csv() leaves without a header, by what read.csv()
+# and its relatives call it.
+starts_with_row_names <- function(headers) {
+  headers[1] %in% c("", "X", "...1", "V1", "X1") && !headers[2] %in% c("", "...2", "V2", "X2")
+}
 
 # Annotation stands beside the data, so only this many lines at each end are looked at.
 ends_of <- function(count, reach) {
@@ -64,41 +71,55 @@ is_serial <- function(column) {
     (diff(range(column)) == length(column) - 1 || is_rising(column))
 }
 
-# Whether a column is one that write.csv() made of the row numbers.
-is_row_number <- function(column, header) {
-  header %in% no_header && (is_serial(column) || (is_rising(column) && column[1] == 1))
-}
-
-# `keys` head the first column of a sheet, so a column of that name is what joins the two.
-drop_identifiers <- function(table, arg, keys) {
+# The columns that label the rows. `keys` are the `ids` and `headers` that a sheet could join on.
+find_identifiers <- function(table, keys) {
   open <- open_columns(table, 20)
   headers <- colnames(table$values)[open]
-  column <- function(k) column_of(table$values, open[k])
-  named <- has_words(headers, identifier_words) |
-    ("IID" %in% headers & headers %in% c("PAT", "MAT"))
-  found <- Filter(function(k) is_whole(column(k)), which(named))
-  found <- union(found, Filter(function(k) is_distinct_whole(column(k)), which(headers %in% keys)))
-  numbered <- isTRUE(open[1] == 1) && is_row_number(column(1), headers[1])
-  found <- union(if (numbered) 1, found)
-  if (length(found) %in% c(0, ncol(table$values))) {
+  where <- function(among, test) Filter(function(j) test(column_of(table$values, j)), open[among])
+  is_key <- function(column) is_distinct_whole(column) && mean(as_ids(column) %in% keys$ids) > 0.5
+  named <- has_words(headers, identifier_words)
+  unheaded <- open == 1 & starts_with_row_names(colnames(table$values))
+  joining <- c(
+    where(length(keys$ids) > 0 & (named | open %in% ends_of(ncol(table$values), 2)), is_key),
+    where(headers %in% keys$headers, is_distinct_whole)
+  )
+  plink <- any(c("FID", "IID") %in% c(headers, names(dimnames(table$values))))
+  list(
+    joining = joining,
+    ids = c(joining, rev(where(named, is_whole)), where(unheaded, is_distinct_whole)),
+    others = open[has_words(headers, quality_words) | (plink & headers %in% plink_columns)]
+  )
+}
+
+drop_identifiers <- function(table, arg, keys) {
+  found <- find_identifiers(table, keys)
+  columns <- sort(unique(c(found$ids, found$others)))
+  if (length(columns) %in% c(0, ncol(table$values))) {
     return(table)
   }
-  distinct <- Filter(function(k) !anyNA(column(k)) && anyDuplicated(column(k)) == 0, found)
-  id <- if (is.null(rownames(table$values)) || table$loose) utils::tail(distinct, 1)
-  others <- headers[setdiff(found, id)]
+  names <- rownames(table$values)
+  wants_names <- is.null(names) ||
+    table$loose ||
+    (length(found$joining) > 0 && !any(names %in% keys$ids))
+  names_each <- function(j) {
+    !anyNA(column_of(table$values, j)) && anyDuplicated(column_of(table$values, j)) == 0
+  }
+  id <- if (wants_names) Find(names_each, found$ids)
+  headers <- colnames(table$values)
   inform(c(
     if (length(id) == 1) {
       "Column {some(headers[id])} of {.arg {arg}} holds ids, so it names the rows."
     },
-    if (length(others) > 0) {
-      "Left out the columns of {.arg {arg}} that label its rows: {some(others, 6)}."
+    if (length(columns) > length(id)) {
+      "Left out what only describes the rows of {.arg {arg}}:
+       {some(headers[setdiff(columns, id)], 6)}."
     }
   ))
   if (length(id) == 1) {
-    table$values <- name_rows(table$values, column(id), headers[id])
-    table$loose <- numbered && id == 1
+    table$values <- name_rows(table$values, column_of(table$values, id), headers[id])
+    table$loose <- id == 1 && starts_with_row_names(headers)
   }
-  drop_lines(table, 2, open[found])
+  drop_lines(table, 2, columns)
 }
 
 name_rows <- function(values, ids, header) {

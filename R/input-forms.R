@@ -23,6 +23,7 @@
 #' |---|---|
 #' | Whole numbers headed `id`, `Entrez_Gene_Id`, `IID`, `batch` and so on | Names, or left out |
 #' | `Length`, `Start`, `Chr` and the like, when genes are rows | Left out |
+#' | PLINK's first six columns; a cell's `nCount_RNA`, `percent.mt` and the like | Left out |
 #' | A counting tool's summaries, such as `__no_feature` or `N_unmapped` | Left out |
 #' | A total; a column that numbers the rows; a sample unlike the others | Refused |
 #'
@@ -33,7 +34,8 @@
 #' A table is turned round when the names or the length of the trait show that genes are its rows,
 #' or else when its own names do, as gene identifiers, sample accessions and cell barcodes can.
 #' Which side is longer is never used. A table that only seems to have genes in rows is refused, and
-#' so is a correlation matrix.
+#' so is a correlation matrix. When nothing shows which way round it is, rows are samples, and a
+#' message names some.
 #'
 #' @section Traits, guides, groups and covariates:
 #' These are vectors or tables with a value for each sample, or the names of columns in the data

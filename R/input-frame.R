@@ -30,6 +30,7 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   metadata <- if (any(described)) tibble::new_tibble(cells[described], nrow = nrow(frame))
   cells <- cells[!described]
   id <- find_text_ids(cells)
+  check_header(cells, id, arg)
   wanted <- seq_along(cells)
   if (!is.null(genes) && all(genes %in% names(cells))) {
     wanted <- which(names(cells) %in% genes)
@@ -49,17 +50,30 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   )
 }
 
+# fread() takes a header of numbers for data, and the header's first cell is empty.
+check_header <- function(cells, id, arg) {
+  if (identical(names(cells)[1:2], c("V1", "V2")) && isTRUE(id == 1) && is_blank(cells[[1]][1])) {
+    refuse(c(
+      "The first row of {.arg {arg}} has no name, and looks like the file's header.",
+      i = "Read the file with {.code header = TRUE}."
+    ))
+  }
+}
+
 # The position of the text column that names the rows, if there is one. Digits name them only if
 # they were kept as text when the other columns were not.
 find_text_ids <- function(cells) {
   texts <- which(vapply(cells, is_text, NA))
-  for (position in utils::head(texts, if (length(cells) > 1) 2 else 0)) {
+  for (position in utils::head(texts[names(texts) != "FID"], if (length(cells) > 1) 2 else 0)) {
     text <- as.character(cells[[position]])
     text <- text[!is_blank(text)]
-    coded <- all(grepl("^[0-9]+$", text)) &&
-      (has_words(names(cells)[position], identifier_words) ||
-        (position == 1 && length(texts) < length(cells) && anyDuplicated(text) == 0))
-    if (length(unique(text)) > length(text) / 2 && (coded || mean(looks_numeric(text)) < 0.5)) {
+    digits <- grepl("^[0-9]+$", text)
+    numbers <- looks_numeric(text)
+    headed <- has_words(names(cells)[position], identifier_words) ||
+      (position == 1 && starts_with_row_names(names(cells)))
+    alone <- position == 1 && length(texts) < length(cells) && anyDuplicated(text) == 0
+    coded <- (headed && all(digits | !numbers)) || (alone && all(digits))
+    if (length(unique(text)) > length(text) / 2 && (coded || mean(numbers) < 0.5)) {
       return(position)
     }
   }

@@ -38,7 +38,7 @@ check_label_columns <- function(frame) {
   )
   if (ncol(frame) > 1 && length(labels) > 0) {
     refuse(c(
-      "{.arg guides} has {ncol(frame)} columns, of which {some(names(labels))} holds labels.",
+      "{.arg guides} has other columns beside its labels, {some(names(labels))}.",
       i = "Give only the column of cell ids and {some(names(labels)[1])}."
     ))
   }
@@ -52,10 +52,16 @@ has_guides_in_rows <- function(sheet, table) {
   larger_side(fits) %||% (!any(fits) && shared[2] > shared[1])
 }
 
-# Cell Ranger joins the guides of a cell with "|".
+# Cell Ranger joins the guides of a cell with "|". A comma or a semicolon joins them when each part
+# is also a label by itself.
 label_matrix <- function(labels) {
   labels <- as_labels(labels)
-  parts <- lapply(strsplit(levels(labels), "|", fixed = TRUE), function(part) {
+  listed <- vapply(
+    strsplit(levels(labels), " *[,;] *"),
+    function(part) all(part %in% levels(labels)),
+    NA
+  )
+  parts <- lapply(strsplit(levels(labels), ifelse(listed, "[|,;]", "[|]")), function(part) {
     setdiff(trimws(part), "")
   })
   several <- lengths(parts) > 1

@@ -60,6 +60,8 @@ sample_identifiers <- paste0(
   "(sample|subject|patient|donor|cell)[_ .]?[0-9]+$)|\\.(cel|bam|sam|fastq|raw)(\\.gz)?$"
 )
 
+usual_samples <- "^(s|rep|ctrl|control|case|treated|wt|ko)[_ .]?[0-9]{1,3}$"
+
 most_match <- function(names, pattern, ignore_case = TRUE) {
   names <- names[spread_over(length(names), 40)[length(names) > 0]]
   isTRUE(mean(grepl(pattern, names, ignore_case, perl = TRUE, useBytes = TRUE)) > 0.7)
@@ -99,6 +101,12 @@ side_of_names <- function(table, arg, ask) {
            give {.code I({arg})}."
     ))
   }
+  rows <- if (!table$loose) rownames(values)
+  if (ask && is.null(flipped) && !is.null(rows) && !most_match(rows, usual_samples)) {
+    inform(
+      "Took the rows of {.arg {arg}} as samples: {some(rows)}. If they are genes, transpose it."
+    )
+  }
   flipped %||% FALSE
 }
 
@@ -118,10 +126,12 @@ sign_of_genes_in_rows <- function(table) {
   variety <- function(names) length(unique(name_stems(names))) / length(names)
   if (length(loci) > 0) {
     paste("it has the column", some(columns[loci[1]]))
-  } else if (most_match(columns, "^(s|rep|ctrl|control|case|treated|wt|ko)[_ .]?[0-9]{1,3}$")) {
+  } else if (most_match(columns, usual_samples)) {
     paste("its columns are", some(columns))
-  } else if (length(rows) < 5) {
+  } else if (length(rows) < 5 || most_match(rows, usual_samples)) {
     NULL
+  } else if (is.null(columns)) {
+    paste0("its rows have names (", some(rows), "), and its columns have none")
   } else if (
     most_match(rows, "^[A-Z][A-Za-z0-9-]{1,9}$", ignore_case = FALSE) &&
       variety(rows) > 0.5 &&

@@ -3,6 +3,7 @@
 #   values   a vector, or a data frame or matrix with a row for each sample
 #   ids      the samples' names, if it has them
 #   loose    whether those may be only the numbers that R gave the rows
+#   column   the header of the ids, if they were a column
 #   aligned  whether it came out of the table, and so is in its order
 
 # Whether text names columns of `x`. Labels repeat, or there is one for each sample.
@@ -16,9 +17,26 @@ column_names <- function(companions, x) {
   unlist(Filter(function(value) is_column_names(value, x), companions))
 }
 
-key_headers <- function(companions) {
-  sheets <- Filter(function(value) is_frame(value) && ncol(value) > 1, companions)
-  vapply(sheets, function(sheet) names(sheet)[1], "")
+# What the sheets could be joined on, before it is known which of their columns holds the ids.
+sheet_keys <- function(companions) {
+  frames <- Filter(function(value) is_frame(value) && ncol(value) > 1, companions)
+  names <- lapply(companions, function(value) {
+    if (is.data.frame(value)) {
+      frame_names(value)
+    } else if (is.null(dim(value))) {
+      names(value)
+    } else {
+      rownames(value)
+    }
+  })
+  firsts <- lapply(frames, function(frame) frame[[1]])
+  list(
+    headers = vapply(frames, function(frame) names(frame)[1], ""),
+    ids = unlist(c(
+      Filter(Negate(is_numbering), names),
+      lapply(Filter(is_distinct_whole, firsts), as_ids)
+    ))
+  )
 }
 
 new_sheet <- function(values, ids = NULL, loose = is_numbering(ids), aligned = FALSE) {
@@ -38,11 +56,17 @@ read_sheet <- function(value, table, arg) {
   if (is_container(value)) {
     value <- Matrix::t(read_container(value, arg, NULL, prefer = "counts")$values)
   }
-  if (is_frame(value)) {
-    return(frame_sheet(as_frame(value), table))
+  if (is_sheet_table(value)) {
+    return(frame_sheet(as_frame(if (rlang::is_bare_list(value)) list2DF(value) else value), table))
   }
   ids <- if (length(dim(value)) == 2) rownames(value) else names(value)
   new_sheet(declare_missing(value), ids)
+}
+
+is_sheet_table <- function(value) {
+  is_frame(value) ||
+    (rlang::is_bare_list(value) && rlang::is_named(value) && length(unique(lengths(value))) == 1) ||
+    (is.matrix(value) && isTRUE(has_words(colnames(value)[1], identifier_words)))
 }
 
 refuse_column <- function(name, table, arg) {
@@ -66,9 +90,17 @@ frame_sheet <- function(frame, table) {
     return(new_sheet(frame, frame_names(frame), has_loose_names(frame)))
   }
   ids <- as_ids(frame[[id]])
-  numbered <- is_row_number(frame[[1]], names(frame)[1])
-  values <- frame[!is_blank(ids), -c(id, if (numbered) 1), drop = FALSE]
-  new_sheet(values, ids[!is_blank(ids)], loose = numbered && id == 1)
+  numbered <- has_row_numbers(frame)
+  values <- frame[
+    !is_blank(ids),
+    -c(id, if (numbered) 1, which(names(frame) == "FID")),
+    drop = FALSE
+  ]
+  c(new_sheet(values, ids[!is_blank(ids)], loose = numbered && id == 1), column = names(frame)[id])
+}
+
+has_row_numbers <- function(frame) {
+  starts_with_row_names(names(frame)) && is_distinct_whole(frame[[1]])
 }
 
 # The column that holds the table's own names, or else one that looks like ids.
@@ -76,7 +108,7 @@ find_sheet_ids <- function(frame, table) {
   names <- unlist(dimnames(table$values), use.names = FALSE)
   distinct <- unname(which(vapply(frame, is_distinct_whole, NA)))
   named <- distinct[has_words(names(frame)[distinct], identifier_words)]
-  numbered <- if (is_row_number(frame[[1]], names(frame)[1])) 1
+  numbered <- if (has_row_numbers(frame)) 1
   text <- find_text_ids(as.list(frame))
   candidates <- unique(c(text, rev(named), setdiff(distinct, numbered), numbered))
   shares <- vapply(frame[candidates], function(column) mean(as_ids(column) %in% names), 0)
@@ -91,9 +123,11 @@ single_column <- function(sheet, arg) {
   }
   if (length(dim(values)) == 2) {
     if (ncol(values) != 1) {
-      refuse(
-        "{.arg {arg}} must have one column of values, not {ncol(values)}: {some(colnames(values))}."
-      )
+      refuse(c(
+        "{.arg {arg}} must have one column of values, not {ncol(values)}:
+         {some(colnames(values))}.",
+        i = "Give only that column, and any column of ids under the name {.val id}."
+      ))
     }
     sheet$values <- if (is.data.frame(values)) declare_missing(values[[1]]) else values[, 1]
     return(single_column(sheet, arg))

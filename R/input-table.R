@@ -29,7 +29,7 @@ read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) 
   table$vouched <- if (inherits(x, "AsIs")) TRUE else c(table$vouched, genes)
   table$loose <- table$loose %||% is_numbering(rownames(table$values))
   table[c("flipped", "settled")] <- list(FALSE, !is.null(table$metadata))
-  drop_summaries(drop_identifiers(drop_empty(table, arg), arg, key_headers(companions)), arg)
+  drop_summaries(drop_identifiers(drop_empty(table, arg), arg, sheet_keys(companions)), arg)
 }
 
 # Lines that a spreadsheet left empty. NaN is the result of a computation, so it is not empty, and

@@ -31,6 +31,7 @@ message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{mak
    Found \tab Result \cr
    Whole numbers headed \code{id}, \code{Entrez_Gene_Id}, \code{IID}, \code{batch} and so on \tab Names, or left out \cr
    \code{Length}, \code{Start}, \code{Chr} and the like, when genes are rows \tab Left out \cr
+   PLINK's first six columns; a cell's \code{nCount_RNA}, \code{percent.mt} and the like \tab Left out \cr
    A counting tool's summaries, such as \verb{__no_feature} or \code{N_unmapped} \tab Left out \cr
    A total; a column that numbers the rows; a sample unlike the others \tab Refused \cr
 }
@@ -45,7 +46,8 @@ data frame to say that it is a gene.
 A table is turned round when the names or the length of the trait show that genes are its rows,
 or else when its own names do, as gene identifiers, sample accessions and cell barcodes can.
 Which side is longer is never used. A table that only seems to have genes in rows is refused, and
-so is a correlation matrix.
+so is a correlation matrix. When nothing shows which way round it is, rows are samples, and a
+message names some.
 }
 
 \section{Traits, guides, groups and covariates}{

@@ -9,10 +9,21 @@ test_that("numeric ids are never genes, in a matrix as in a data frame", {
     expect_clean(beside, which = learners)
     expect_clean(data.frame(beside[, c(2:9, 1)], row.names = NULL, check.names = FALSE))
   }
-  plink <- data.frame(FID = rep(1:10, 3), IID = ids, PAT = 0, MAT = 0, x, row.names = NULL)
+  plink <- data.frame(
+    FID = rep(1:10, 3),
+    IID = ids,
+    PAT = 0,
+    MAT = 0,
+    SEX = 1:2,
+    PHENOTYPE = y,
+    x,
+    row.names = NULL
+  )
   fit <- with_message(fit_penalized(plink, y, seed = 1), "IID.*names the rows.*FID.*PAT.*MAT")
   expect_equal(coef(fit), clean$fit_penalized)
   expect_named(predict(fit), as.character(ids))
+  expect_clean(data.frame(x, nCount_RNA = ids, percent.mt = y), which = learners)
+  expect_clean(data.frame(X = ids, x, row.names = NULL))
   expect_clean(cbind(x, batch = 1:3), which = learners)
 })
 
@@ -92,6 +103,8 @@ test_that("genes in rows never give a network of the samples", {
   expect_refusal(network(symbols, plants), "may have genes in rows.*TP53")
   expect_refusal(network(odd, plants, t(x) + 4 * (1:8)), "may have genes in rows.*level")
   expect_equal(unname(takers$fit_network(I(`rownames<-`(x, rep(symbols, 4)[1:30])))), expected)
+  expect_refusal(network(odd, NULL), "columns have none")
+  with_message(network(odd, plants), "rows of `x` as samples.*q1_v2")
   expect_all_refuse(cor(x), "symmetric", which = c("fit_network", "cov_sample", "choose_factors"))
 })
 

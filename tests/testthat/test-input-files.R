@@ -50,6 +50,8 @@ test_that("fread() gives the clean result or the cause", {
     expect_read(fread(saved(sep)))
   }
   expect_read(fread(saved(before = "Pilot of May")))
+  numbered <- fread(text = c(",101,102,103", "a,1,5,2", "b,7,3,4", "c,2,2,9"))
+  expect_refusal(fit_penalized(numbered, 1:3), "header = TRUE")
   expect_read(fread(saved(after = c(",,,,,", ",,,,,"))))
   expect_read(fread(saved(";", ","), dec = "."), "decimal comma")
   expect_read(fread(saved(before = "Pilot of May,,,,,")), "title row")

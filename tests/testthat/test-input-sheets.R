@@ -98,3 +98,43 @@ test_that("Cell Ranger's calls may join guides, and lack cells", {
   told <- evaluate_promise(run(calls[-(1:10), c(1, 3)]))$messages
   expect_match(told, "Left out 10 cells", all = FALSE)
 })
+
+test_that("numeric ids are found under any header by the sheet that holds them", {
+  ids <- withr::with_seed(1, sample(9000, 30))
+  sheets <- list(
+    stats::setNames(y, ids)[shuffled],
+    data.frame(sample = ids, y)[shuffled, ],
+    data.frame(FID = 1, IID = ids, y)[shuffled, ],
+    cbind(id = ids, y)[shuffled, ]
+  )
+  for (header in c("X", "animal", "id")) {
+    table <- data.frame(matrix(ids, dimnames = list(NULL, header)), x)
+    for (sheet in sheets[if (header == "animal") 1:2 else 1:4]) {
+      rownames(table) <- if (is.null(dim(sheet))) rownames(x)
+      expect_equal(slopes(table, sheet), expected)
+    }
+  }
+  mostly_digits <- c(sprintf("%05d", ids[-1]), "LAL5")
+  expect_equal(slopes(data.frame(X = mostly_digits, x), rev(setNames(y, mostly_digits))), expected)
+  expect_refusal(
+    slopes(data.frame(id = ids, x, row.names = NULL), setNames(y, sprintf("%05d", ids))),
+    "only in spelling"
+  )
+})
+
+test_that("ids that cannot be used are not ignored in silence", {
+  rownames(x) <- NULL
+  with_message(fit_penalized(x, setNames(y, rownames(data$x)), lambda = 0.1), "by position")
+  expect_refusal(slopes(x, data.frame(id = 1:30, y)[shuffled, ]), "1 to 30 out of order")
+})
+
+test_that("covariates may be a list, and known labels may be joined by commas", {
+  covariates <- list(batch = rep(c("a", "b"), 60), depth = sqrt(1:120))
+  expect_identical(
+    normalize_counts(screen$y, covariates),
+    normalize_counts(screen$y, data.frame(covariates))
+  )
+  tests <- function(both) quietly(test_genes(x, rep(c("A", "B", both), 10)))
+  expect_identical(tests("A, B"), tests("A|B"))
+  expect_true("A, new" %in% tests("A, new")$guide)
+})
