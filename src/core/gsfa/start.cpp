@@ -21,14 +21,36 @@ VectorF unexplained(const MatrixF& loadings) {
   return (1 - loadings.rowwise().squaredNorm().array()).max(0.02F);
 }
 
-// The published start: factors are the left singular vectors times the roots of their singular
-// values, on a common unit scale, and the smallest fifth of the loadings are set to zero.
-MatrixF svd_loadings(const Eigenpairs& components) {
+// Zero in place of all but the entries larger in size than the given share of them.
+MatrixF drop_smallest(const MatrixF& values, double share) {
+  MatrixF sizes = values.cwiseAbs();
+  const auto rank = static_cast<Index>(share * static_cast<double>(sizes.size()));
+  std::nth_element(sizes.data(), sizes.data() + rank, sizes.data() + sizes.size());
+  return (values.array().abs() > sizes(rank)).select(values, 0);
+}
+
+// The published start. With Y = U D V', the factors are U D^(1/2) on a common unit scale, and the
+// loadings are Y's slopes on them, less the smallest fifth. A term's effect is the mean factor of
+// its cells, less the smaller half. Nothing else is fitted to the data.
+ChainState svd_start(const ScreenData& data, const Eigenpairs& components) {
+  const Index factors = components.values.size();
   const Eigen::ArrayXf singular = components.values.array().sqrt().cast<float>();
-  MatrixF loadings = components.vectors * (singular * singular.mean()).sqrt().matrix().asDiagonal();
-  MatrixF sizes = loadings.cwiseAbs();
-  std::nth_element(sizes.data(), sizes.data() + sizes.size() / 5, sizes.data() + sizes.size());
-  return (loadings.array().abs() >= sizes(sizes.size() / 5)).select(loadings, 0);
+  const VectorF lengths = (singular * singular.mean()).sqrt();
+  MatrixF loadings = drop_smallest(components.vectors * lengths.asDiagonal(), 0.2);
+  MatrixF included = (loadings.array() != 0).cast<float>();
+  const MatrixF scores =
+      product(data.y(), components.vectors) * lengths.cwiseInverse().asDiagonal();
+  const MatrixF effects = data.design_gram.diagonal().cwiseInverse().cast<float>().asDiagonal() *
+                          product(data.root.leftCols(data.terms()).transpose(), scores);
+  return {drop_smallest(effects, 0.5).cast<double>(),
+          VectorD::Constant(data.terms(), 0.2),
+          VectorD::Ones(data.terms()),
+          std::move(loadings),
+          std::move(included),
+          VectorD::Constant(factors, 0.2),
+          VectorD::Ones(factors),
+          VectorD::Constant(factors, 0.25),
+          VectorF::Ones(data.genes())};
 }
 
 // Maximum likelihood factor analysis. Components treat every gene as equally noisy; this finds the
@@ -59,13 +81,12 @@ Eigenpairs leading_components(const ScreenData& data, Index count) {
 
 ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
                        Seed seed) {
+  if (start == Start::svd) return svd_start(data, components);
   const Index factors = components.values.size();
   Random random(seed, {-1});
   MatrixF loadings = components.vectors * components.values.cwiseSqrt().cast<float>().asDiagonal();
   VectorF noise = unexplained(loadings);
-  if (start == Start::svd) {
-    loadings = svd_loadings(components);
-  } else if (start == Start::random) {
+  if (start == Start::random) {
     loadings = 0.3F * random.normal_matrix(data.genes(), factors);
     noise.setOnes();
   } else {
