@@ -25,6 +25,14 @@ cpp_standardize <- function(x, job) {
     .Call(`_omicsplan_cpp_standardize`, x, job)
 }
 
+cpp_fit_gsfa <- function(problems, job) {
+    .Call(`_omicsplan_cpp_fit_gsfa`, problems, job)
+}
+
+cpp_leading_variances <- function(expression, count, job) {
+    .Call(`_omicsplan_cpp_leading_variances`, expression, count, job)
+}
+
 cpp_fit_network <- function(x, rhos, reweightings, gamma, job) {
     .Call(`_omicsplan_cpp_fit_network`, x, rhos, reweightings, gamma, job)
 }
@@ -81,12 +89,12 @@ cpp_run_replicates <- function(population, sizes, seeds, methods, job) {
     .Call(`_omicsplan_cpp_run_replicates`, population, sizes, seeds, methods, job)
 }
 
-cpp_fit_gsfa <- function(problems, job) {
-    .Call(`_omicsplan_cpp_fit_gsfa`, problems, job)
+cpp_permutation_p_values <- function(expression, guides, reference, differences, added_variances, job) {
+    .Call(`_omicsplan_cpp_permutation_p_values`, expression, guides, reference, differences, added_variances, job)
 }
 
-cpp_leading_variances <- function(expression, count, job) {
-    .Call(`_omicsplan_cpp_leading_variances`, expression, count, job)
+cpp_between_guide_variances <- function(means, cells, shapes, job) {
+    .Call(`_omicsplan_cpp_between_guide_variances`, means, cells, shapes, job)
 }
 
 cpp_group_sums <- function(expression, groups, job) {

@@ -3,6 +3,7 @@
 # A sheet whose values are a matrix with cells in rows. `unlabelled` are its rows with no label.
 read_guides <- function(guides, table) {
   sheet <- read_sheet(guides, table, "guides")
+  sheet$sources <- guide_sources(guides)
   values <- sheet$values
   if (is.data.frame(values)) {
     check_label_columns(values)
@@ -104,8 +105,16 @@ guide_matrix <- function(guides, control) {
       baseline = if (length(baseline) > 1) baseline
     ))
   }
+  control_guides <- NULL
   if (!is.null(control)) {
     columns <- find_controls(control, names, entries)
+    own <- entries$j %in% columns
+    control_guides <- indicator_matrix(
+      entries$i[own],
+      match(entries$j[own], columns),
+      cells,
+      names[columns]
+    )
     entries$j[entries$j %in% columns] <- columns[1]
     control <- names[columns[1]]
     names[columns[-1]] <- NA
@@ -114,7 +123,65 @@ guide_matrix <- function(guides, control) {
   if (ncol(guides) == length(control)) {
     refuse("{.arg guides} has no guide with a cell, other than the control.")
   }
-  list(guides = guides, control = if (!is.null(control)) match(control, colnames(guides)))
+  list(
+    guides = guides,
+    control = if (!is.null(control)) match(control, colnames(guides)),
+    control_guides = control_guides
+  )
+}
+
+count_guides <- function(screen) {
+  max(ncol(screen$guides), 0) - length(screen$control) + max(ncol(screen$control_guides), 0)
+}
+
+# assign_guides() leaves each target's single guides on its result. They are believed only while they
+# still add up to it.
+guide_sources <- function(guides) {
+  sources <- attr(guides, "sources")
+  if (
+    !is.null(sources) && identical(dim(guides), c(nrow(sources$guides), nlevels(sources$targets)))
+  ) {
+    pooled <- pool_guides(sources$guides, sources$targets)
+    if (identical(colnames(pooled), colnames(guides)) && !any(pooled != guides)) sources
+  }
+}
+
+pool_guides <- function(guides, targets) {
+  entries <- Matrix::mat2triplet(guides)
+  pooled <- indicator_matrix(
+    entries$i,
+    as.integer(targets)[entries$j],
+    nrow(guides),
+    levels(targets)
+  )
+  rownames(pooled) <- rownames(guides)
+  pooled
+}
+
+# guide_matrix() of some rows of a sheet, with `weights`: the variance of each column's mean over
+# that of a single guide's. A control may be named by its target or by its guides.
+screen_guides <- function(sheet, rows, control) {
+  guides <- sheet$values
+  sources <- sheet$sources
+  if (!is.null(sources) && !is.null(control) && !identical(control, NA)) {
+    named <- if (is.numeric(control)) colnames(guides)[control] else as.character(control)
+    is_control <- sources$targets %in% named | colnames(sources$guides) %in% named
+    control <- c(setdiff(named, sources$targets), colnames(sources$guides)[is_control])
+    targets <- factor(sources$targets[!is_control])
+    guides <- cbind(
+      pool_guides(sources$guides[, !is_control, drop = FALSE], targets),
+      sources$guides[, is_control, drop = FALSE]
+    )
+  }
+  screen <- guide_matrix(take_rows(guides, rows), control)
+  screen$weights <- stats::setNames(rep(1, ncol(screen$guides)), colnames(screen$guides))
+  if (!is.null(sources)) {
+    cells <- split(Matrix::colSums(sources$guides), sources$targets)
+    weights <- vapply(cells, function(own) sum(own^2) / max(sum(own), 1)^2, 0)
+    known <- intersect(names(weights), names(screen$weights))
+    screen$weights[known] <- weights[known]
+  }
+  c(screen, by_target = !is.null(sources))
 }
 
 nonzero_entries <- function(values) {

@@ -54,7 +54,8 @@ gene_identifiers <- paste0(
   "[a-z]{3}.(mir|let)|(gene|probe|protein|snp|otu|asv)[_ .]?[0-9]+$)|[0-9]G[0-9]{5}|_at$"
 )
 gene_families <- "^(ZNF|SLC|TMEM|RP[LS]|FAM|CCDC|COL|KRT|CYP|NDUF[ABS])[0-9].*"
-cell_barcodes <- "[ACGT]{12}"
+# A bare sequence of about 20 bases is a guide's.
+cell_barcodes <- "^(?![ACGT]{19,23}$).*[ACGT]{12}"
 sample_identifiers <- paste0(
   "^(GSM[0-9]|[DES]R[RSX][0-9]{5}|SAM[NED]|TCGA.|GTEX.|",
   "(sample|subject|patient|donor|cell)[_ .]?[0-9]+$)|\\.(cel|bam|sam|fastq|raw)(\\.gz)?$"

@@ -5,6 +5,7 @@
 #   genes, cells  their names
 #   guides      a sparse 0/1 matrix of cells by guides, or NULL
 #   control     the column of the negative control, or NULL
+#   control_guides, weights, by_target  see screen_guides()
 #   group       a factor, or NULL
 # A `control` of NA means the cells that have no guide.
 read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, threads = NULL) {
@@ -47,7 +48,7 @@ read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, t
     }
     return(screen)
   }
-  c(screen, guide_matrix(take_rows(guides$values, rows[known]), control))
+  c(screen, screen_guides(guides, rows[known], control))
 }
 
 # Counts are far from Gaussian, and depend on each cell's depth, so they are never fitted as they
@@ -58,10 +59,10 @@ ready_expression <- function(table, threads) {
     return(table)
   }
   inform(c(
-    "{.arg y} holds raw counts, so they were turned into deviance residuals.",
+    "{.arg y} holds raw counts, so they were turned into Pearson residuals.",
     i = "Call {.fn normalize_counts} yourself to choose genes or remove covariates."
   ))
-  new_residuals(table, NULL, NULL, "deviance", threads)
+  new_residuals(table, NULL, NULL, "pearson", threads)
 }
 
 screen_expression <- function(table, known) {

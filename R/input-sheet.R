@@ -51,7 +51,9 @@ read_sheet <- function(value, table, arg) {
     if (anyDuplicated(value) == 0 && all(value %in% names(table$metadata))) {
       return(new_sheet(as.data.frame(table$metadata[value]), aligned = TRUE))
     }
-    if (length(value) == 1) value <- table$assays[[value]] %||% refuse_column(value, table, arg)
+    if (length(value) == 1 && !is.null(table)) {
+      value <- table$assays[[value]] %||% refuse_column(value, table, arg)
+    }
   }
   if (is_container(value)) {
     value <- Matrix::t(read_container(value, arg, NULL, prefer = "counts")$values)

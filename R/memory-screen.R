@@ -14,7 +14,7 @@ reading_bytes <- function(cells, genes, threads) {
   8 * min(cells, 256 * busy_threads(threads)) * as.double(genes)
 }
 
-welch_bytes <- function(cells, genes, guides, threads) {
+gene_test_bytes <- function(cells, genes, guides, threads) {
   reading_bytes(cells, genes, threads) + 250 * as.double(genes) * guides
 }
 

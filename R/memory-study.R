@@ -43,8 +43,8 @@ screen_study_bytes <- function(model, n, plan, threads) {
   method_bytes <- function(method) {
     if (is.function(method)) {
       0
-    } else if (method$name == "welch") {
-      welch_bytes(n, genes, guides, threads)
+    } else if (method$name %in% names(gene_tests)) {
+      gene_test_bytes(n, genes, guides, threads)
     } else {
       busy_threads(threads) *
         gsfa_bytes(n, genes, guides, method$factors %||% ncol(model$effects), 1)

@@ -26,16 +26,32 @@ plot_tiles <- function(table, x, y, fill, label, marked = FALSE, caption = NULL)
     if ("group" %in% names(table)) ggplot2::facet_wrap("group")
 }
 
+has_stability <- function(fit) length(fit$stability) > 0 && !anyNA(fit$stability)
+
+label_stability <- function(table, fit) {
+  if (has_stability(fit)) {
+    table$factor <- sprintf("%s (%.2f)", table$factor, fit$stability[table$factor])
+  }
+  table
+}
+
+stability_caption <- function(fit) {
+  if (has_stability(fit)) "In brackets: stability across chains, from 0 to 1."
+}
+
 plot_guide_effects <- function(fit) {
   table <- tidy(fit, "guides")
   plot_tiles(
-    table,
+    label_stability(table, fit),
     "factor",
     "guide",
     "effect",
     "Effect on\nthe factor",
     marked = if (fit$guided) table$pip > 0.95 else table$p_value < 0.05,
-    caption = if (fit$guided) "Dot: posterior inclusion above 0.95." else "Dot: p-value below 0.05."
+    caption = paste(
+      if (fit$guided) "Dot: posterior inclusion above 0.95." else "Dot: p-value below 0.05.",
+      stability_caption(fit)
+    )
   )
 }
 
@@ -70,11 +86,12 @@ plot_loadings <- function(fit, count) {
   chosen <- utils::head(unique(as.vector(t(apply(-sizes, 2, order)))), count)
   ranking <- chosen[order(max.col(sizes[chosen, , drop = FALSE], "first"))]
   plot_tiles(
-    top_genes(tidy(fit, "loadings"), rownames(sizes), ranking, count),
+    label_stability(top_genes(tidy(fit, "loadings"), rownames(sizes), ranking, count), fit),
     "factor",
     "gene",
     "loading",
-    "Loading"
+    "Loading",
+    caption = stability_caption(fit)
   )
 }
 
@@ -94,8 +111,9 @@ plot_traces <- function(fit) {
       x = "Iteration",
       y = NULL,
       colour = "Chain",
-      caption = "Chains may number their factors differently."
-    )
+      caption = "Each chain's factors are matched to the first chain's."
+    ) +
+    if (nlevels(table$chain) > 8) ggplot2::guides(colour = "none")
 }
 
 #' @rdname choose_factors

@@ -9,9 +9,10 @@
 #' | `"relaxed_lasso"`, `"adaptive_lasso"`, `"component_lasso"` | `alpha = 1`; `lambda` |
 #' | `"pcr"` | `variance = 0.9`; `pca = "once"`, as in [fit_pcr()] |
 #' | `"gsfa"`, `"gsfa_unguided"` | `factors` (the model's); `iterations = 500`; `keep = 200` |
-#' | `"welch"` | none |
+#' | `"permutation"`, `"welch"` | none; the tests of [test_genes()] |
 #'
-#' The two GSFA methods also take `prior`, `start` and `priors`, as in [fit_gsfa()].
+#' The two GSFA methods also take `prior`, `start`, `priors`, `direct` and `chains` (by default 1),
+#' as in [fit_gsfa()].
 #'
 #' @param name The method's name.
 #' @param ... Its settings.
@@ -44,9 +45,11 @@ gsfa_variant <- function(guided) {
     start = "rotated",
     iterations = 500,
     keep = min(200, iterations %/% 2),
-    priors = list()
+    priors = list(),
+    chains = 1,
+    direct = guided
   ) {
-    gsfa_settings(factors, prior, start, iterations, keep, priors = priors, guided = guided)
+    gsfa_settings(factors, prior, start, iterations, keep, chains, priors, guided, direct = direct)
   }
 }
 
@@ -62,6 +65,7 @@ built_in_methods <- list(
   pcr = function(variance = 0.9, pca = "once") pcr_settings(variance, pca),
   gsfa = gsfa_variant(TRUE),
   gsfa_unguided = gsfa_variant(FALSE),
+  permutation = function() list(),
   welch = function() list()
 )
 

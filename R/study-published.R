@@ -134,6 +134,8 @@ study_sparsity <- function(
 #' @param density The shares of loadings that are not zero.
 #' @param start Where the chains begin; see [fit_gsfa()]. The published study used `"svd"`.
 #' @param prior The loadings' prior; see [fit_gsfa()].
+#' @param direct Whether guided fits have direct effects; see [fit_gsfa()]. The published ones had
+#'   none.
 #' @param methods Any of `"gsfa"`, `"gsfa_unguided"` and `"welch"`, or a list as in [run_study()].
 #' @param ... Further arguments of [run_study()], such as `metrics`.
 #' @return A study, as from [run_study()], with `effect` and `density` as columns.
@@ -154,7 +156,8 @@ study_screen <- function(
   checkpoint = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  direct = FALSE
 ) {
   models <- factorial_models(
     screen_model,
@@ -165,7 +168,7 @@ study_screen <- function(
     if (is.character(methods) || rlang::is_bare_list(methods)) methods else list(custom = methods),
     function(method) {
       if (rlang::is_string(method, c("gsfa", "gsfa_unguided"))) {
-        study_method(method, start = start, prior = prior)
+        study_method(method, start = start, prior = prior, direct = direct)
       } else {
         method
       }

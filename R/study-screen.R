@@ -13,7 +13,7 @@ screen_batch <- function(seeds, model, n, plan, job) {
     catch_refusal(quietly(read_screen(
       data$y,
       data$guides,
-      control = if (model$exclusive) NA,
+      control = data[["control"]] %||% if (model$exclusive) NA,
       threads = job$threads
     )))
   })
@@ -50,14 +50,19 @@ catch_refusal <- function(code) {
 
 fit_screens <- function(method, screens, seeds, factors, job) {
   usable <- which(vapply(screens, function(screen) is.null(screen$error), TRUE))
-  if (method$name == "welch") {
+  if (method$name %in% names(gene_tests)) {
     screens[usable] <- lapply(screens[usable], function(screen) {
-      list(tests = welch_tests(screen, job))
+      list(tests = run_gene_test(method$name, screen, job))
     })
     return(screens)
   }
   method$factors <- method$factors %||% factors
-  problems <- Map(gsfa_problem, screens[usable], seeds[usable], MoreArgs = list(settings = method))
+  problems <- Map(
+    gsfa_problem,
+    screens[usable],
+    seeds[usable],
+    MoreArgs = list(settings = method, job = job)
+  )
   screens[usable] <- Map(
     function(core, screen, problem) {
       catch_refusal(new_gsfa(core, screen, problem, job))
@@ -105,7 +110,9 @@ significance_of <- function(fit, truth) {
 score_screen <- function(fit, data, metrics) {
   affected <- data$effects != 0
   significance <- significance_of(fit, data$effects)
-  values <- if (inherits(fit, "omicsplan_gsfa") && nrow(fit$factors) == nrow(data$factors)) {
+  values <- if (
+    inherits(fit, "omicsplan_gsfa") && identical(nrow(fit$factors), nrow(data$factors))
+  ) {
     factor_metrics(fit$factors, data)
   }
   curve <- NULL

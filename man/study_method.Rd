@@ -25,11 +25,12 @@ A method's name alone, in the \code{methods} of \code{\link[=run_study]{run_stud
    \code{"relaxed_lasso"}, \code{"adaptive_lasso"}, \code{"component_lasso"} \tab \code{alpha = 1}; \code{lambda} \cr
    \code{"pcr"} \tab \code{variance = 0.9}; \code{pca = "once"}, as in \code{\link[=fit_pcr]{fit_pcr()}} \cr
    \code{"gsfa"}, \code{"gsfa_unguided"} \tab \code{factors} (the model's); \code{iterations = 500}; \code{keep = 200} \cr
-   \code{"welch"} \tab none \cr
+   \code{"permutation"}, \code{"welch"} \tab none; the tests of \code{\link[=test_genes]{test_genes()}} \cr
 }
 
 
-The two GSFA methods also take \code{prior}, \code{start} and \code{priors}, as in \code{\link[=fit_gsfa]{fit_gsfa()}}.
+The two GSFA methods also take \code{prior}, \code{start}, \code{priors}, \code{direct} and \code{chains} (by default 1),
+as in \code{\link[=fit_gsfa]{fit_gsfa()}}.
 }
 \examples{
 model <- regression_model(cov_ar1(100, 0.8), beta_pattern(100, 10), snr = 3)

@@ -15,7 +15,8 @@ study_screen(
   checkpoint = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  direct = FALSE
 )
 }
 \arguments{
@@ -40,6 +41,9 @@ study_screen(
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
 
 \item{...}{Further arguments of \code{\link[=run_study]{run_study()}}, such as \code{metrics}.}
+
+\item{direct}{Whether guided fits have direct effects; see \code{\link[=fit_gsfa]{fit_gsfa()}}. The published ones had
+none.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}, with \code{effect} and \code{density} as columns.

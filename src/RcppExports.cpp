@@ -74,6 +74,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fit_gsfa
+Rcpp::List cpp_fit_gsfa(const Rcpp::List& problems, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_fit_gsfa(SEXP problemsSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problems(problemsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_gsfa(problems, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_leading_variances
+Rcpp::List cpp_leading_variances(SEXP expression, int count, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_leading_variances(SEXP expressionSEXP, SEXP countSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type expression(expressionSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leading_variances(expression, count, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_network
 Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweightings, double gamma, const Rcpp::List& job);
 RcppExport SEXP _omicsplan_cpp_fit_network(SEXP xSEXP, SEXP rhosSEXP, SEXP reweightingsSEXP, SEXP gammaSEXP, SEXP jobSEXP) {
@@ -247,26 +270,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_fit_gsfa
-Rcpp::List cpp_fit_gsfa(const Rcpp::List& problems, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_fit_gsfa(SEXP problemsSEXP, SEXP jobSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problems(problemsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fit_gsfa(problems, job));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_leading_variances
-Rcpp::List cpp_leading_variances(SEXP expression, int count, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_leading_variances(SEXP expressionSEXP, SEXP countSEXP, SEXP jobSEXP) {
+// cpp_permutation_p_values
+Rcpp::NumericMatrix cpp_permutation_p_values(SEXP expression, SEXP guides, SEXP reference, SEXP differences, SEXP added_variances, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_permutation_p_values(SEXP expressionSEXP, SEXP guidesSEXP, SEXP referenceSEXP, SEXP differencesSEXP, SEXP added_variancesSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type expression(expressionSEXP);
-    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type guides(guidesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type reference(referenceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type differences(differencesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type added_variances(added_variancesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_leading_variances(expression, count, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_permutation_p_values(expression, guides, reference, differences, added_variances, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_between_guide_variances
+Rcpp::NumericVector cpp_between_guide_variances(SEXP means, SEXP cells, SEXP shapes, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_between_guide_variances(SEXP meansSEXP, SEXP cellsSEXP, SEXP shapesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type shapes(shapesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_between_guide_variances(means, cells, shapes, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -326,6 +354,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_first_non_count", (DL_FUNC) &_omicsplan_cpp_first_non_count, 1},
     {"_omicsplan_cpp_derive_seeds", (DL_FUNC) &_omicsplan_cpp_derive_seeds, 4},
     {"_omicsplan_cpp_standardize", (DL_FUNC) &_omicsplan_cpp_standardize, 2},
+    {"_omicsplan_cpp_fit_gsfa", (DL_FUNC) &_omicsplan_cpp_fit_gsfa, 2},
+    {"_omicsplan_cpp_leading_variances", (DL_FUNC) &_omicsplan_cpp_leading_variances, 3},
     {"_omicsplan_cpp_fit_network", (DL_FUNC) &_omicsplan_cpp_fit_network, 5},
     {"_omicsplan_cpp_covariance_of", (DL_FUNC) &_omicsplan_cpp_covariance_of, 3},
     {"_omicsplan_cpp_covariance_times", (DL_FUNC) &_omicsplan_cpp_covariance_times, 3},
@@ -340,8 +370,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_population", (DL_FUNC) &_omicsplan_cpp_population, 2},
     {"_omicsplan_cpp_draw_sample", (DL_FUNC) &_omicsplan_cpp_draw_sample, 5},
     {"_omicsplan_cpp_run_replicates", (DL_FUNC) &_omicsplan_cpp_run_replicates, 5},
-    {"_omicsplan_cpp_fit_gsfa", (DL_FUNC) &_omicsplan_cpp_fit_gsfa, 2},
-    {"_omicsplan_cpp_leading_variances", (DL_FUNC) &_omicsplan_cpp_leading_variances, 3},
+    {"_omicsplan_cpp_permutation_p_values", (DL_FUNC) &_omicsplan_cpp_permutation_p_values, 6},
+    {"_omicsplan_cpp_between_guide_variances", (DL_FUNC) &_omicsplan_cpp_between_guide_variances, 4},
     {"_omicsplan_cpp_group_sums", (DL_FUNC) &_omicsplan_cpp_group_sums, 3},
     {"_omicsplan_cpp_basis_products", (DL_FUNC) &_omicsplan_cpp_basis_products, 3},
     {"_omicsplan_cpp_dense_expression", (DL_FUNC) &_omicsplan_cpp_dense_expression, 2},

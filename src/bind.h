@@ -9,6 +9,7 @@
 #include "core/linalg/sparse_view.h"
 #include "core/linalg/standardize.h"
 #include "core/random.h"
+#include "core/screen/expression.h"
 
 namespace omicsplan {
 
@@ -28,19 +29,22 @@ Indices to_indices(SEXP positions);
 Seed to_seed(double seed);
 std::unique_ptr<Covariance> to_covariance(const Rcpp::List& covariance, const Rcpp::List& job);
 
+// A dense matrix, or the list that sparse_source() makes in R.
+std::unique_ptr<Expression> to_expression(SEXP expression);
+
 // An uninitialised matrix of R's, and a view through which any thread may fill it.
 Rcpp::NumericMatrix new_matrix(Index rows, Index columns);
 Eigen::Map<MatrixD> edit_dense(SEXP matrix);
 
-template <class Expression>
-Rcpp::NumericVector from_vector(const Expression& values) {
+template <class Values>
+Rcpp::NumericVector from_vector(const Values& values) {
   Rcpp::NumericVector out(Rcpp::no_init(values.size()));
   Eigen::Map<VectorD>(out.begin(), values.size()) = values.template cast<double>();
   return out;
 }
 
-template <class Expression>
-Rcpp::NumericMatrix from_matrix(const Expression& values) {
+template <class Values>
+Rcpp::NumericMatrix from_matrix(const Values& values) {
   Rcpp::NumericMatrix out = new_matrix(values.rows(), values.cols());
   edit_dense(out) = values.template cast<double>();
   return out;

@@ -34,8 +34,10 @@ gsfa_job <- function(input, data, iterations, peer_iterations, target) {
         data$factors,
         "mixture",
         iterations = iterations,
+        chains = 1,
         seed = 1,
-        threads = threads
+        threads = threads,
+        direct = FALSE
       )
     },
     peers = list(GSFA = function(data) peer_gsfa(data, peer_iterations)),

@@ -17,11 +17,11 @@ inputs <- list(
 
 # fit_gsfa() always standardises the genes, so this calls the sampler beneath it.
 ours <- function(start = "svd", ...) {
-  settings <- study_method("gsfa", factors = 10, start = start, ...)
+  settings <- study_method("gsfa", factors = 10, start = start, direct = FALSE, ...)
   function(y, guides, seed) {
     job <- internal$new_job(1)
     screen <- internal$read_screen(y, guides, threads = 1)
-    problem <- internal$gsfa_problem(screen, seed, settings)
+    problem <- internal$gsfa_problem(screen, seed, settings, job)
     problem$standardise <- FALSE
     fit <- internal$new_gsfa(internal$cpp_fit_gsfa(list(problem), job)[[1]], screen, problem, job)
     list(factors = fit$factors, lfsr = fit$lfsr[, 1])

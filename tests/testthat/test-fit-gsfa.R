@@ -1,7 +1,7 @@
 data <- toy_screen(400)
 
-quick_fit <- function(y = data$y, guides = data$guides, ..., iterations = 200) {
-  fit_gsfa(y, guides, 3, iterations = iterations, seed = 1, ...)
+quick_fit <- function(y = data$y, guides = data$guides, ..., iterations = 200, chains = 1) {
+  fit_gsfa(y, guides, 3, iterations = iterations, chains = chains, seed = 1, ...)
 }
 
 test_that("both priors and all starts find the true effects", {
@@ -22,6 +22,9 @@ test_that("running summaries equal those of the draws", {
   expect_equal(fit$effect, apply(fit$draws, 1:2, mean), tolerance = 1e-5)
   expect_equal(fit$lfsr, apply(fit$draws, 1:2, function(t) min(mean(t >= 0), mean(t <= 0))))
   expect_true(glance(fit)$converged)
+  spread <- apply(fit$draws, 1:2, sd) + 1e-3
+  expect_lt(mean(abs(fit$lower - apply(fit$draws, 1:2, quantile, 0.025)) / spread), 0.3)
+  expect_lt(mean(abs(fit$upper - apply(fit$draws, 1:2, quantile, 0.975)) / spread), 0.3)
   skip_if_not_installed("posterior")
   called <- which(fit$lfsr[, 1] < 0.05)
   expect_near(fit$rhat[called, 1], apply(fit$draws[called, 1, , ], 1, posterior::rhat_basic), 1e-3)
@@ -71,7 +74,7 @@ test_that("guides may be a vector, labels or any matrix, in any order", {
   )) {
     expect_identical(tidy(suppressMessages(quick_fit(data$y, guides))), expected)
   }
-  one <- tidy(quick_fit(guides = data$guides[, 1]))
+  one <- tidy(quick_fit(data$y, data$guides[, 1]))
   expect_gt(cor(one$effect, data$effects[, 1]), 0.95)
   labels <- c("none", "a", "b", "a")[1 + data$guides %*% 1:2]
   expect_identical(
@@ -79,7 +82,7 @@ test_that("guides may be a vector, labels or any matrix, in any order", {
     tidy(quick_fit(guides = sapply(c("a", "b", "none"), `==`, unname(labels))))
   )
   expect_identical(
-    tidy(with_message(quick_fit(guides = cbind(data$guides, unused = 0)), "no cell.*unused")),
+    tidy(with_message(quick_fit(data$y, cbind(data$guides, unused = 0)), "no cell.*unused")),
     expected
   )
   expect_identical(
@@ -98,9 +101,11 @@ test_that("a negative control's effect is subtracted from every guide's", {
     guide_rate = 0.3
   )
   screen <- simulate_data(model, 1500, seed = 1)
-  fit <- quick_fit(screen$y, screen$guides, control = "safe")
-  expect_identical(unique(tidy(fit)$guide), "a")
-  expect_near(tidy(fit)$effect, screen$loadings[, 2], 0.25)
+  for (direct in c(FALSE, TRUE)) {
+    fit <- quick_fit(screen$y, screen$guides, control = "safe", direct = direct)
+    expect_identical(unique(tidy(fit)$guide), "a")
+    expect_near(tidy(fit)$effect, screen$loadings[, 2], 0.25)
+  }
   expect_refusal(quick_fit(control = "NT"), "names no guide.*NT")
 })
 
@@ -145,6 +150,52 @@ test_that("the number of factors is suggested, and limited by the rank", {
   expect_refusal(fit_gsfa(data$y[, c(1, 2, 1, 2)], NULL, 3), "at most 2")
 })
 
+test_that("an effect on one gene is found on that gene alone, at its size", {
+  y <- data$y
+  lone <- rep(c(1, 0, 0, 0), 100)
+  gene <- which.max(rowSums(data$loadings^2))
+  y[, gene] <- y[, gene] - 2 * lone
+  effects <- subset(tidy(quick_fit(y, cbind(data$guides, lone))), guide == "lone")
+  expect_identical(which(effects$lfsr < 0.05), unname(gene))
+  expect_near(unlist(effects[gene, c("effect", "direct")]), c(-2, -2), 0.35)
+  expect_true(effects$lower[gene] < -2 && effects$upper[gene] > -2)
+})
+
+test_that("intervals cover the true effects", {
+  covered <- vapply(
+    1:6,
+    function(seed) {
+      screen <- toy_screen(600, seed = seed)
+      effects <- tidy(quick_fit(screen$y, screen$guides, chains = 4))
+      mean((effects$lower <= screen$effects & screen$effects <= effects$upper)[screen$effects != 0])
+    },
+    0
+  )
+  expect_gt(mean(covered), 0.85)
+})
+
+test_that("a guide with too few cells is named, and never called", {
+  few <- seq_len(400) <= 4
+  fit <- with_message(quick_fit(data$y + 5 * few, cbind(data$guides, few)), "Too few cells.*few")
+  expect_identical(unique(fit$lfsr[, "few"]), 1)
+  expect_output(print(fit), "Too few cells to judge: .few")
+})
+
+test_that("true factors are stable across chains, and spare ones are not", {
+  fit <- fit_gsfa(data$y, data$guides, 6, chains = 4, seed = 1)
+  true <- apply(abs(cor(fit$loadings, data$loadings)), 1, max) > 0.9
+  expect_identical(sum(true), 3L)
+  expect_identical(fit$stability > 0.9, true)
+  expect_identical(unique(tidy(fit, "loadings")$stability), unname(fit$stability))
+})
+
+test_that("too few factors give a warning", {
+  expect_warning(
+    fit_gsfa(data$y, data$guides, 1, chains = 1, seed = 1),
+    "is 1, but the data show 3"
+  )
+})
+
 test_that("the Papalexi screen shows the interferon pathway, and little where nothing acts", {
   raw <- real_data("papalexi_lowmoi_example_data.rda")
   umis <- as.matrix(raw$grna_matrix)
@@ -157,7 +208,7 @@ test_that("the Papalexi screen shows the interferon pathway, and little where no
     "genes in rows"
   )
   calls <- function(labels, ...) {
-    tidy(suppressMessages(fit_gsfa(residuals, labels, 20, seed = 1, ...)))
+    tidy(suppressMessages(fit_gsfa(residuals, labels, 20, chains = 8, seed = 1, ...)))
   }
 
   pathway <- subset(

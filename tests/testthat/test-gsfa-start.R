@@ -31,8 +31,15 @@ test_that("a chain from the SVD start equals one from that start worked out in R
   screen <- read_screen(data$y, data$guides)
   for (prior in c("spike_slab", "mixture")) {
     for (route in 2:3) {
-      method <- study_method("gsfa", factors = 2, prior = prior, start = "svd", iterations = 4)
-      problem <- gsfa_problem(screen, 1, method)
+      method <- study_method(
+        "gsfa",
+        factors = 2,
+        prior = prior,
+        start = "svd",
+        iterations = 4,
+        direct = FALSE
+      )
+      problem <- gsfa_problem(screen, 1, method, new_job())
       problem$route <- route
       last_state <- function(resumed) {
         problem$resumed <- resumed

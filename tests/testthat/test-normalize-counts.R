@@ -23,8 +23,8 @@ test_that("residuals match glm(), however the counts are stored", {
 })
 
 test_that("genes are chosen by deviance, and covariates removed as by lm()", {
-  all <- glm_residuals("deviance")
-  top <- sort(order(-colSums(all^2))[1:10])
+  top <- sort(order(-colSums(glm_residuals("deviance")^2))[1:10])
+  all <- glm_residuals("pearson")
   covariates <- data.frame(
     batch = c("a", "b", "c"),
     depth = log(sizes),
@@ -40,8 +40,8 @@ test_that("genes are chosen by deviance, and covariates removed as by lm()", {
     1e-5
   )
   expect_equal(
-    test_genes(residuals, screen$guides),
-    test_genes(as.matrix(residuals), screen$guides)
+    test_genes(residuals, screen$guides, test = "welch")[1:5],
+    test_genes(as.matrix(residuals), screen$guides, test = "welch")
   )
 })
 

@@ -44,7 +44,7 @@ test_that("a screen study has a panel for each density", {
 test_that("a GSFA fit's plots show its tables, and names stay text", {
   screen <- toy_screen()
   colnames(screen$y) <- paste0("{a + b}^", 1:60)
-  fit <- fit_gsfa(screen$y, screen$guides, 3, iterations = 100, seed = 1)
+  fit <- fit_gsfa(screen$y, screen$guides, 3, iterations = 100, chains = 1, seed = 1)
   expect_identical(nrow(layer(autoplot(fit), 2)), sum(tidy(fit, "guides")$pip > 0.95))
   effects <- autoplot(fit, "effects", count = 5)
   expect_identical(nrow(layer(effects)), 10L)

@@ -158,13 +158,21 @@ test_that("mean errors agree with simrnet's in all 36 cells", {
 test_that("a screen study scores built-in and the user's methods alike", {
   model <- screen_model(genes = 60, factors = 3, effect = c(1.5, 1), density = 0.3)
   methods <- list("gsfa", "gsfa_unguided", "welch", mine = function(y, guides) {
-    test_genes(y, guides)
+    test_genes(y, guides, test = "welch")
   })
   study <- run_study(model, 200, methods, 3, seed = 1)
   by_method <- split(tidy(study), study$method)
   expect_equal(by_method$mine[attr(study, "metrics")], by_method$welch[attr(study, "metrics")])
   data <- simulate_data(model, 200, seed = study$seed[1])
-  fit <- fit_gsfa(data$y, data$guides, 3, iterations = 500, keep = 200, seed = study$seed[1])
+  fit <- fit_gsfa(
+    data$y,
+    data$guides,
+    3,
+    iterations = 500,
+    keep = 200,
+    chains = 1,
+    seed = study$seed[1]
+  )
   expect_equal(study$power[1], mean(tidy(fit)$lfsr[data$effects != 0] < 0.0499))
   # Without the guide, a factor is scaled so that its whole variance is 1.
   expect_near(mean(by_method$gsfa_unguided$effect_estimate), 1.5 / sqrt(1 + 0.16 * 1.5^2), 0.3)

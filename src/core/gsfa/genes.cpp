@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/linalg/products.h"
 
@@ -36,11 +37,13 @@ void draw_mixture_indicators(Index first, Index count, ChainState& state, Random
 }  // namespace
 
 GeneConditional::GeneConditional(const ScreenData& data, const Priors& priors,
-                                 const MatrixD& factor_gram, const MatrixF& products)
+                                 const MatrixD& factor_gram, const MatrixF& products,
+                                 VectorF sums_of_squares)
     : data_(data),
       priors_(priors),
       factor_gram_(factor_gram.cast<float>()),
-      products_(products.bottomRows(data.genes())) {}
+      products_(products.bottomRows(data.genes())),
+      sums_of_squares_(std::move(sums_of_squares)) {}
 
 void GeneConditional::draw(Index first, Index count, ChainState& state, Random& random) const {
   if (priors_.mixture) {
@@ -132,7 +135,7 @@ void GeneConditional::draw_noise(Index first, Index count, ChainState& state,
                                  Random& random) const {
   const auto loadings = state.loadings.middleRows(first, count);
   const MatrixF fitted = product(loadings, factor_gram_);
-  VectorF squares = data_.sums_of_squares.segment(first, count);
+  VectorF squares = sums_of_squares_.segment(first, count);
   for (Index k = 0; k < state.factors(); ++k) {
     squares +=
         loadings.col(k).cwiseProduct(fitted.col(k) - 2 * products_.col(k).segment(first, count));

@@ -10,7 +10,7 @@ namespace omicsplan {
 class GeneConditional {
  public:
   GeneConditional(const ScreenData& data, const Priors& priors, const MatrixD& factor_gram,
-                  const MatrixF& products);
+                  const MatrixF& products, VectorF sums_of_squares);
 
   // Draws the loadings, indicators and noise variances of a range of genes.
   void draw(Index first, Index count, ChainState& state, Random& random) const;
@@ -24,6 +24,7 @@ class GeneConditional {
   const Priors& priors_;
   MatrixF factor_gram_;
   Eigen::Ref<const MatrixF> products_;  // Y'Z
+  VectorF sums_of_squares_;
 };
 
 }  // namespace omicsplan

@@ -17,11 +17,13 @@ void record(const ChainState& state, const std::vector<Contrast>& contrasts,
       state.included.colwise().mean().transpose().cast<double>();
 }
 
-Chain run_chain(const ScreenData& data, const GsfaOptions& options, ChainState start, Seed seed,
-                Progress& progress) {
+std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptions& options,
+                                         const std::optional<Nuisance>& nuisance, ChainState start,
+                                         Seed seed, Progress& progress) {
   const Index thinning = divide_up(options.iterations, 500);
-  Sampler sampler(data, options.priors, std::move(start), seed);
-  Posterior posterior(data, options.factors, options.contrasts, options.keep, options.store_draws);
+  Sampler sampler(data, options.priors, nuisance, std::move(start), seed);
+  Posterior posterior(data, options.factors, options.contrasts, options.keep, options.store_draws,
+                      nuisance);
   MatrixD trace(3 + options.factors, options.iterations / thinning);
   for (Index done = 1; done <= options.iterations; ++done) {
     sampler.iterate();
@@ -30,7 +32,18 @@ Chain run_chain(const ScreenData& data, const GsfaOptions& options, ChainState s
       record(sampler.state(), options.contrasts, trace.col(done / thinning - 1));
     progress.advance();
   }
-  return {sampler.state(), std::move(posterior), std::move(trace)};
+  Chain chain = {sampler.state(), std::move(posterior.factors), std::move(trace)};
+  chain.state.direct.resize(0, 0);
+  return {std::move(chain), std::move(posterior.totals)};
+}
+
+void add_chain(Chain chain, const TotalEffects& totals, GsfaFit& fit) {
+  fit.totals.add(totals);
+  if (length(fit.chains) % 2 == 0) {
+    fit.positive_of_half += totals.positive;
+    fit.negative_of_half += totals.negative;
+  }
+  fit.chains.push_back(std::move(chain));
 }
 
 }  // namespace
@@ -38,7 +51,7 @@ Chain run_chain(const ScreenData& data, const GsfaOptions& options, ChainState s
 GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
                  const GsfaOptions& options) {
   const ScreenData data(expression, design, options.standardise, options.route);
-  GsfaFit fit = {data.kept, data.sds, options.factors, {}, {}};
+  GsfaFit fit = {data.kept, data.sds, options.factors};
   Eigenpairs components;
   if (options.resumed.empty()) {
     fit.rank = 0;
@@ -46,20 +59,37 @@ GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
     components = leading_components(data, options.factors);
     fit.rank = (components.values.array() > 3e-6 * components.values[0]).count();
     if (fit.rank < options.factors) return fit;
+    fit.next_eigenvalue = components.next_value;
   } else if (options.resumed[0].loadings.rows() != data.genes()) {
     fit.rank = 0;
     return fit;
   }
 
+  std::optional<Nuisance> nuisance;
+  if (options.nuisance) {
+    fit.drift_variances = options.resumed.empty()
+                              ? drift_variances(*options.nuisance, data, components)
+                              : options.drift_variances;
+    nuisance = standardise_nuisance(*options.nuisance, data, fit.drift_variances);
+  }
+
   Progress progress(static_cast<double>(options.chains * options.iterations));
-  fit.chains.resize(options.chains);
-  parallel_for(options.chains, [&](Index chain) {
-    const Seed seed = derive_seed(options.seed, {chain});
-    ChainState start = options.resumed.empty() ? start_chain(data, components, options.start, seed)
-                                               : options.resumed[chain];
-    fit.chains[chain] = run_chain(data, options, std::move(start), seed, progress);
-  });
-  fit.factors = data.apply(fit.chains[0]->posterior.factor_map / static_cast<float>(options.keep));
+  fit.totals = TotalEffects(data.genes(), length(options.contrasts));
+  fit.positive_of_half = fit.negative_of_half = fit.totals.positive;
+  while (length(fit.chains) < options.chains) {
+    const Index first = length(fit.chains);
+    std::vector<std::optional<std::pair<Chain, TotalEffects>>> wave(
+        std::min(options.at_once, options.chains - first));
+    parallel_for(length(wave), [&](Index k) {
+      const Seed seed = derive_seed(options.seed, {first + k});
+      ChainState start = options.resumed.empty()
+                             ? start_chain(data, components, options.start, seed)
+                             : options.resumed[first + k];
+      wave[k] = run_chain(data, options, nuisance, std::move(start), seed, progress);
+    });
+    for (auto& finished : wave) add_chain(std::move(finished->first), finished->second, fit);
+  }
+  fit.factors = data.apply(fit.chains[0].sums.factor_map / static_cast<float>(options.keep));
   return fit;
 }
 

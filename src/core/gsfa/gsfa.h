@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/gsfa/nuisance.h"
 #include "core/gsfa/posterior.h"
 #include "core/gsfa/start.h"
 
@@ -13,11 +14,14 @@ struct GsfaOptions {
   Priors priors;
   Start start = Start::rotated;
   std::vector<ChainState> resumed;  // if not empty, one for each chain, in place of `start`
+  VectorD drift_variances;          // those that the resumed chains had
   Index chains = 1;
+  Index at_once = 1;  // chains; it bounds the memory, and changes no result
   Index iterations = 0;
   Index keep = 0;
   bool store_draws = false;
   std::vector<Contrast> contrasts;
+  std::optional<NuisanceInput> nuisance;  // none for the published model
   Seed seed = 0;
   // Tests of the sampler set these.
   bool standardise = true;
@@ -26,7 +30,7 @@ struct GsfaOptions {
 
 struct Chain {
   ChainState state;
-  Posterior posterior;
+  FactorSums sums;
   // A column for each of at most 500 iterations: its number, the mean noise variance, the root mean
   // square of the guides' effects, and each factor's share of nonzero loadings.
   MatrixD trace;
@@ -35,9 +39,14 @@ struct Chain {
 struct GsfaFit {
   Indices kept;
   VectorD sds;
-  Index rank = 0;  // if below the number of factors, there are no chains
-  std::vector<std::optional<Chain>> chains;
-  MatrixF factors;  // the first chain's posterior mean
+  Index rank = 0;              // if below the number of factors, there are no chains
+  double next_eigenvalue = 0;  // of the first component that no factor starts from
+  VectorD drift_variances{};
+  std::vector<Chain> chains{};
+  TotalEffects totals{0, 0};
+  // The counts of `totals` from every other chain, to see whether two halves of them agree.
+  MatrixF positive_of_half{}, negative_of_half{};
+  MatrixF factors{};  // the first chain's posterior mean
 };
 
 GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,

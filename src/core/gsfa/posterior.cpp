@@ -8,69 +8,77 @@
 
 namespace omicsplan {
 
-Posterior::Posterior(const ScreenData& data, Index factors, std::vector<Contrast> contrasts,
-                     Index keep, bool store_draws)
-    : guide_effects(MatrixD::Zero(length(contrasts), factors)),
-      guide_included(guide_effects),
-      loadings(MatrixF::Zero(data.genes(), factors)),
-      included(loadings),
-      factor_map(MatrixF::Zero(data.root.cols(), factors)),
-      noise_variance(VectorF::Zero(data.genes())),
-      draws(data.genes() * length(contrasts), store_draws ? keep : 0),
+Posterior::Posterior(const ScreenData& data, Index factor_count, std::vector<Contrast> contrasts,
+                     Index keep, bool store_draws, const std::optional<Nuisance>& nuisance)
+    : totals(data.genes(), length(contrasts)),
       contrasts_(std::move(contrasts)),
+      shifts_(nuisance ? &nuisance->means : nullptr),
       keep_(keep),
-      batch_sums_(MatrixF::Zero(data.genes(), length(contrasts_))),
-      batch_squares_(batch_sums_) {
-  const MatrixD zeros = batch_sums_.cast<double>();
-  totals = {batch_sums_, batch_sums_, {zeros, zeros}, {zeros, zeros}, zeros};
+      batch_sums_(totals.direct),
+      batch_squares_(totals.direct),
+      half_sums_(totals.sums) {
+  factors.guide_included = factors.guide_effects.setZero(length(contrasts_), factor_count);
+  factors.included = factors.loadings.setZero(data.genes(), factor_count);
+  factors.factor_map.setZero(data.root.cols(), factor_count);
+  factors.noise_variance.setZero(data.genes());
+  factors.draws.resize(totals.sums.size(), store_draws ? keep : 0);
 }
 
 void Posterior::add(const Sampler& sampler) {
   const ChainState& state = sampler.state();
   const MatrixF active = state.loadings.cwiseProduct(state.included);
-  loadings += active;
-  included += state.included;
-  factor_map += sampler.factor_map();
-  noise_variance += state.noise_variance;
-
+  factors.loadings += active;
+  factors.included += state.included;
+  factors.factor_map += sampler.factor_map();
+  factors.noise_variance += state.noise_variance;
   parallel_ranges(length(contrasts_), 1 + 16384 / active.rows(), [&](Index first, Index count) {
-    Combination<float> acting;
-    Eigen::ArrayXf total(active.rows());
-    for (Index c = first; c < first + count; ++c) {
-      const auto [term, control] = contrasts_[c];
-      acting.clear();
-      for (Index k = 0; k < state.factors(); ++k) {
-        const double effect = state.beta(term, k) - (control < 0 ? 0 : state.beta(control, k));
-        if (effect == 0) continue;
-        acting.add(k, static_cast<float>(effect));
-        guide_effects(c, k) += effect;
-        guide_included(c, k) += 1;
-      }
-      acting.apply(active.data(), active.rows(), total.setZero().data(), active.rows());
-      batch_sums_.col(c).array() += total;
-      batch_squares_.col(c).array() += total.square();
-      totals.positive.col(c).array() += (total > 0).cast<float>();
-      totals.negative.col(c).array() += (total < 0).cast<float>();
-      if (draws.cols() > 0) draws.col(added_).segment(c * total.size(), total.size()) = total;
-    }
+    for (Index c = first; c < first + count; ++c) add_contrast(c, state, active);
   });
-
   const Index batches = std::min<Index>(20, keep_ / 2 * 2);
-  if (++added_ == (totals.batches + 1) * keep_ / batches) {
-    close_batch(2 * totals.batches < batches ? 0 : 1);
-  }
+  if (++added_ == (totals.batches + 1) * keep_ / batches) close_batch(batches);
 }
 
-void Posterior::close_batch(Index half) {
-  const Index size = added_ - batch_start_;
-  totals.sums.at(half) += batch_sums_.cast<double>();
-  totals.squares.at(half) += batch_squares_.cast<double>();
-  totals.batch_squares += batch_sums_.cast<double>().cwiseAbs2() / static_cast<double>(size);
-  totals.draws.at(half) += size;
-  ++totals.batches;
+void Posterior::add_contrast(Index c, const ChainState& state, const MatrixF& active) {
+  const auto [term, control] = contrasts_[c];
+  Combination<float> acting;
+  for (Index k = 0; k < state.factors(); ++k) {
+    const double effect = state.beta(term, k) - (control < 0 ? 0 : state.beta(control, k));
+    if (effect == 0) continue;
+    acting.add(k, static_cast<float>(effect));
+    factors.guide_effects(c, k) += effect;
+    factors.guide_included(c, k) += 1;
+  }
+  Eigen::ArrayXf total = Eigen::ArrayXf::Zero(active.rows()), shift = total;
+  acting.apply(active.data(), active.rows(), total.data(), active.rows());
+  if (shifts_ != nullptr) {
+    shift = shifts_->col(term);
+    total += state.direct.col(term).array() + shift;
+    totals.direct.col(c) += state.direct.col(term);
+  }
+  batch_sums_.col(c).array() += total;
+  batch_squares_.col(c).array() += total.square();
+  for (Index j = 0; j < total.size(); ++j) {
+    totals.positive(j, c) += static_cast<float>(total[j] > std::max(shift[j], 0.0F));
+    totals.negative(j, c) += static_cast<float>(total[j] < std::min(shift[j], 0.0F));
+    totals.acting(j, c) += static_cast<float>(total[j] != shift[j]);
+  }
+  if (factors.draws.cols() > 0)
+    factors.draws.col(added_).segment(c * total.size(), total.size()) = total;
+}
+
+void Posterior::close_batch(Index batches) {
+  half_sums_ += batch_sums_.cast<double>();
+  totals.squares += batch_squares_.cast<double>();
+  totals.batch_squares +=
+      batch_sums_.cast<double>().cwiseAbs2() / static_cast<double>(added_ - batch_start_);
   batch_start_ = added_;
   batch_sums_.setZero();
   batch_squares_.setZero();
+  if (++totals.batches % (batches / 2) != 0) return;
+  totals.sums += half_sums_;
+  totals.half_squares += half_sums_.cwiseAbs2() / static_cast<double>(added_ - half_start_);
+  half_start_ = added_;
+  half_sums_.setZero();
 }
 
 }  // namespace omicsplan

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/gsfa/sampler.h"
+#include "core/gsfa/totals.h"
 
 namespace omicsplan {
 
@@ -11,39 +12,36 @@ struct Contrast {
   Index control;
 };
 
-// Genes by contrasts.
-struct TotalEffects {
-  MatrixF positive, negative;  // counts of draws
-  // Of each half of the draws, for split R-hat.
-  std::array<MatrixD, 2> sums, squares;
-  // The sum over batches of a batch's sum squared over its length, for the effective sample size.
-  MatrixD batch_squares;
-  std::array<Index, 2> draws{};
-  Index batches = 0;
+// Sums over one chain's draws of what depends on how it labels the factors.
+struct FactorSums {
+  MatrixD guide_effects, guide_included;  // contrasts by factors
+  MatrixF loadings, included, factor_map;
+  VectorF noise_variance;
+  MatrixF draws;  // on request: a column of total effects for each draw
 };
 
 class Posterior {
  public:
-  Posterior(const ScreenData& data, Index factors, std::vector<Contrast> contrasts, Index keep,
-            bool store_draws);
+  Posterior(const ScreenData& data, Index factor_count, std::vector<Contrast> contrasts, Index keep,
+            bool store_draws, const std::optional<Nuisance>& nuisance);
 
   void add(const Sampler& sampler);
 
-  // Sums over the draws.
-  MatrixD guide_effects, guide_included;  // contrasts by factors
-  MatrixF loadings, included, factor_map;
-  VectorF noise_variance;
+  FactorSums factors;
   TotalEffects totals;
-  MatrixF draws;  // on request: a column of total effects for each draw
 
  private:
-  void close_batch(Index half);
+  void add_contrast(Index c, const ChainState& state, const MatrixF& active);
+  void close_batch(Index batches);
 
   std::vector<Contrast> contrasts_;
+  const MatrixF* shifts_;  // the means of U, if the model has it
   Index keep_;
   Index added_ = 0;
   Index batch_start_ = 0;
+  Index half_start_ = 0;
   MatrixF batch_sums_, batch_squares_;
+  MatrixD half_sums_;
 };
 
 }  // namespace omicsplan

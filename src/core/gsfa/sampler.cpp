@@ -1,7 +1,9 @@
 #include "core/gsfa/sampler.h"
 
 #include <cmath>
+#include <utility>
 
+#include "core/gsfa/conjugate.h"
 #include "core/gsfa/genes.h"
 #include "core/linalg/cholesky.h"
 #include "core/linalg/products.h"
@@ -23,36 +25,31 @@ MatrixD wishart_root(Index rows, Index columns, Random& random) {
   return root;
 }
 
-double draw_share(const Parameters& prior, double successes, Index trials, Random& random) {
-  return random.beta(prior[0] + successes, prior[1] + static_cast<double>(trials) - successes);
-}
-
-double draw_variance(const Parameters& prior, double count, double squares, Random& random) {
-  return random.inverse_gamma(prior[0] + count / 2, prior[1] + squares / 2);
-}
-
 }  // namespace
 
-Sampler::Sampler(const ScreenData& data, const Priors& priors, ChainState start, Seed seed)
-    : data_(data), priors_(priors), state_(std::move(start)), seed_(seed), overlaps_(data.terms()) {
-  const MatrixD& gram = data.design_gram;
-  for (Index m = 0; m < data.terms(); ++m) {
-    for (Index other = 0; other < data.terms(); ++other) {
-      // Guides that share no cell overlap only by the rounding in the root.
-      const double floor = 1e-6 * std::sqrt(gram(m, m) * gram(other, other));
-      if (other != m && std::abs(gram(other, m)) > floor)
-        overlaps_[m].emplace_back(other, gram(other, m));
-    }
-  }
+Sampler::Sampler(const ScreenData& data, const Priors& priors,
+                 const std::optional<Nuisance>& nuisance, ChainState start, Seed seed)
+    : data_(data), priors_(priors), state_(std::move(start)), seed_(seed) {
+  if (!nuisance) return;
+  direct_.emplace(data, priors, *nuisance);
+  if (state_.offsets.size() == 0) direct_->start(state_);
 }
 
 // Streams are keyed by the iteration, so a continued chain equals one that never stopped.
 void Sampler::iterate() {
   const Seed seed = derive_seed(seed_, {state_.iterations++});
-  draw_factors(seed);
   Random random(seed, {prior_stream});
-  draw_guide_effects(random);
-  const GeneConditional genes(data_, priors_, factor_gram_, products_);
+  if (direct_) {
+    direct_->draw(state_, random);
+    draw_factors(seed);
+    add_product(products_.bottomRows(data_.genes()), state_.offsets,
+                products_.topRows(data_.terms()), -1);
+  } else {
+    draw_factors(seed);
+    draw_guide_effects(random);
+  }
+  const GeneConditional genes(data_, priors_, factor_gram_, products_,
+                              direct_ ? direct_->sums_of_squares(state_) : data_.sums_of_squares);
   parallel_ranges(data_.genes(), 256, [&](Index first, Index count) {
     Random own(seed, {gene_stream, first});
     genes.draw(first, count, state_, own);
@@ -66,6 +63,11 @@ void Sampler::draw_factors(Seed seed) {
   MatrixF pull(data_.root.cols(), factors);
   pull << state_.beta.cast<float>(),
       state_.noise_variance.cwiseInverse().asDiagonal() * state_.loadings;
+  if (direct_) {
+    pull.topRows(data_.terms()) += state_.drift.cast<float>();
+    add_product(pull.topRows(data_.terms()), state_.offsets.transpose(),
+                pull.bottomRows(data_.genes()), -1);
+  }
   const MatrixD whitened =
       (state_.noise_variance.cwiseSqrt().cwiseInverse().asDiagonal() * state_.loadings)
           .cast<double>();
@@ -91,24 +93,17 @@ void Sampler::draw_factors(Seed seed) {
   factor_gram_ += gram(product(wishart_root(absent, factors, random), root));
 }
 
-// Each indicator is drawn with its effect integrated out.
 void Sampler::draw_guide_effects(Random& random) {
   MatrixD& beta = state_.beta;
   for (Index m = 0; m < beta.rows(); ++m) {
-    double& density = state_.guide_density[m];
-    double& slab = state_.guide_variance[m];
-    const double variance = 1 / (data_.design_gram(m, m) + 1 / slab);
-    const double odds_against = (1 - density) / density * std::sqrt(slab / variance);
     for (Index k = 0; k < beta.cols(); ++k) {
       double pull = products_(m, k);
-      for (const auto& [other, cells] : overlaps_[m]) pull -= cells * beta(other, k);
-      const bool acts =
-          random.bernoulli(1 / (1 + odds_against * std::exp(-pull * pull * variance / 2)));
-      beta(m, k) = acts ? pull * variance + std::sqrt(variance) * random.normal() : 0;
+      for (const Index other : data_.overlaps[m].which) {
+        pull -= data_.design_gram(other, m) * beta(other, k);
+      }
+      beta(m, k) = draw_guide_effect(pull, data_.design_gram(m, m), m, state_, random);
     }
-    const auto acting = static_cast<double>((beta.row(m).array() != 0).count());
-    density = draw_share(priors_.guide_density, acting, beta.cols(), random);
-    slab = draw_variance(priors_.guide_variance, acting, beta.row(m).squaredNorm(), random);
+    draw_guide_prior(priors_, m, state_, random);
   }
 }
 

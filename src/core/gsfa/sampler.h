@@ -1,17 +1,17 @@
 // One chain of the Gibbs sampler. An iteration needs only two products with the data.
 #pragma once
 
-#include <utility>
+#include <optional>
 
-#include "core/gsfa/model.h"
-#include "core/gsfa/screen_data.h"
-#include "core/random.h"
+#include "core/gsfa/direct.h"
 
 namespace omicsplan {
 
 class Sampler {
  public:
-  Sampler(const ScreenData& data, const Priors& priors, ChainState start, Seed seed);
+  // Without `nuisance` the model is the published one.
+  Sampler(const ScreenData& data, const Priors& priors, const std::optional<Nuisance>& nuisance,
+          ChainState start, Seed seed);
 
   void iterate();
 
@@ -29,9 +29,9 @@ class Sampler {
   ChainState state_;
   Seed seed_;
   MatrixF map_;
-  MatrixD factor_gram_;                                          // Z'Z
-  MatrixF products_;                                             // [G Y]'Z
-  std::vector<std::vector<std::pair<Index, double>>> overlaps_;  // G'G off its diagonal
+  MatrixD factor_gram_;  // Z'Z
+  MatrixF products_;     // [G Y]'Z
+  std::optional<DirectConditional> direct_;
 };
 
 }  // namespace omicsplan

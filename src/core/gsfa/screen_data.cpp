@@ -3,11 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/gsfa/summaries.h"
 #include "core/linalg/cholesky.h"
-#include "core/linalg/products.h"
 #include "core/linalg/standardize.h"
 #include "core/parallel.h"
+#include "core/screen/summaries.h"
 
 namespace omicsplan {
 
@@ -30,6 +29,16 @@ ScreenData::ScreenData(const Expression& expression, const SparseView& design, b
     read(0, root);
   }
   design_gram = gram(MatrixD(root.leftCols(terms()).cast<double>()));
+  overlaps.resize(terms());
+  for (Index m = 0; m < terms(); ++m) {
+    for (Index other = 0; other < terms(); ++other) {
+      // Guides that share no cell overlap only by the rounding in the root.
+      const double floor = 1e-6 * std::sqrt(design_gram(m, m) * design_gram(other, other));
+      if (other != m && std::abs(design_gram(other, m)) > floor) {
+        overlaps[m].add(other, static_cast<float>(-design_gram(other, m)));
+      }
+    }
+  }
   sums_of_squares.resize(genes());
   for (Index j = 0; j < genes(); ++j) {
     sums_of_squares[j] = static_cast<float>(y().col(j).cast<double>().squaredNorm());

@@ -4,7 +4,8 @@
 // of cells. So when cells outnumber columns, any square root of D'D stands in for D.
 #pragma once
 
-#include "core/gsfa/expression.h"
+#include "core/linalg/products.h"
+#include "core/screen/expression.h"
 
 namespace omicsplan {
 
@@ -18,6 +19,7 @@ class ScreenData {
   Index cells() const { return expression_.cells(); }
   Index terms() const { return design_.columns; }
   Index genes() const { return length(kept); }
+  const SparseView& design() const { return design_; }
   auto y() const { return root.rightCols(genes()); }
 
   // D times `map`, for the real cells.
@@ -27,6 +29,7 @@ class ScreenData {
   VectorD means, sds;  // of those
   MatrixF root;
   MatrixD design_gram;
+  std::vector<Combination<float>> overlaps;  // for each term, minus G'G off its diagonal
   VectorF sums_of_squares;
 
  private:

@@ -50,7 +50,8 @@ Eigenpairs leading_eigenpairs(const std::function<MatrixF(const MatrixF&)>& mult
     images.middleCols(first, columns) = multiply(basis.middleCols(first, columns));
   }
   const SymmetricEigen ritz(product(basis.transpose(), images));
-  return {ritz.values().head(count), product(basis, ritz.leading_vectors(count))};
+  return {ritz.values().head(count), product(basis, ritz.leading_vectors(count)),
+          count < total ? ritz.values()[count] : 0};
 }
 
 }  // namespace omicsplan

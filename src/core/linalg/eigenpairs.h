@@ -10,6 +10,7 @@ namespace omicsplan {
 struct Eigenpairs {
   VectorD values;
   MatrixF vectors;
+  double next_value = 0;  // a lower bound on the first one left out
 };
 
 // The leading `count` of a positive semidefinite matrix known by its products with blocks of

@@ -13,7 +13,8 @@
 #'   of columns of `counts`. Text, factors and a few whole numbers are treated as categories.
 #' @param genes How many genes of highest deviance to keep, or their names, or a logical vector.
 #'   By default, all.
-#' @param type `"deviance"` or `"pearson"` residuals of the binomial model.
+#' @param type `"pearson"` or `"deviance"` residuals of the binomial model. The mean of a deviance
+#'   residual depends on the cell's depth, so a guide whose cells are shallower seems to act.
 #' @param x The result of `normalize_counts()`.
 #' @param ... Not used.
 #' @inheritParams fit_penalized
@@ -31,7 +32,7 @@ normalize_counts <- function(
   counts,
   covariates = NULL,
   genes = NULL,
-  type = "deviance",
+  type = "pearson",
   assay = NULL,
   threads = NULL
 ) {

@@ -1,4 +1,4 @@
-#include "core/gsfa/expression.h"
+#include "core/screen/expression.h"
 
 #include <cmath>
 #include <utility>
@@ -17,7 +17,9 @@ class DenseExpression : public Expression {
 
   Index cells() const override { return values_.rows(); }
   Index genes() const override { return values_.cols(); }
-  MatrixD read(Index first, Index count) const override { return values_.middleRows(first, count); }
+  MatrixD read(Range cells, Range genes) const override {
+    return values_.block(cells.first, genes.first, cells.count, genes.count);
+  }
 
  private:
   MatrixView<double> values_;
@@ -44,42 +46,44 @@ class SparseExpression : public Expression {
   Index cells() const override { return length(source_.cells); }
   Index genes() const override { return length(source_.genes); }
 
-  MatrixD read(Index first, Index count) const override {
-    MatrixD block = large_matrix<double>(count, genes());
+  MatrixD read(Range cells, Range genes) const override {
+    MatrixD block = large_matrix<double>(cells.count, genes.count);
     const bool plain = source_.residual == Residual::none;
     // At a zero count either residual is the root of the library size times a number for the gene.
-    const VectorD roots =
-        plain ? VectorD::Zero(count).eval() : source_.sizes.segment(first, count).cwiseSqrt();
-    for (Index gene = 0; gene < genes(); ++gene) block.col(gene) = at_zero_[gene] * roots;
-    for_nonzeros(first, count, [&](Index cell, Index gene, double value) {
-      block(cell - first, gene) =
+    const VectorD roots = plain ? VectorD::Zero(cells.count).eval()
+                                : source_.sizes.segment(cells.first, cells.count).cwiseSqrt();
+    for (Index k = 0; k < genes.count; ++k) block.col(k) = at_zero_[genes.first + k] * roots;
+    for_nonzeros(cells, genes, [&](Index cell, Index gene, double value) {
+      block(cell - cells.first, gene - genes.first) =
           plain ? value : residual(value, source_.sizes[cell], source_.shares[gene]);
     });
     if (source_.coefficients.rows() > 0) {
-      add_product(block, source_.covariates.middleRows(first, count), source_.coefficients, -1);
+      add_product(block, source_.covariates.middleRows(cells.first, cells.count),
+                  source_.coefficients.middleCols(genes.first, genes.count), -1);
     }
     return block;
   }
 
  private:
   template <class Visit>
-  void for_nonzeros(Index first, Index count, Visit visit) const {
-    const SparseView& matrix = source_.matrix;
+  void for_nonzeros(Range cells, Range genes, Visit visit) const {
     if (source_.genes_in_rows) {
-      for (Index cell = first; cell < first + count; ++cell) {
-        matrix.for_entries(source_.cells[cell], 0, matrix.rows, [&](Index row, double value) {
-          if (position_of_row_[row] >= 0) visit(cell, position_of_row_[row], value);
-        });
-      }
-      return;
+      for_stored(source_.cells, cells, source_.genes, genes, visit);
+    } else {
+      for_stored(source_.genes, genes, source_.cells, cells,
+                 [&](Index gene, Index cell, double value) { visit(cell, gene, value); });
     }
-    const Index end = source_.cells[first + count - 1] + 1;
-    for (Index gene = 0; gene < genes(); ++gene) {
-      matrix.for_entries(source_.genes[gene], source_.cells[first], end,
-                         [&](Index row, double value) {
-                           if (position_of_row_[row] >= 0)
-                             visit(position_of_row_[row], gene, value);
-                         });
+  }
+
+  // Calls visit(column, row, value), with both counted among the chosen ones.
+  template <class Visit>
+  void for_stored(const Indices& chosen_columns, Range columns, const Indices& chosen_rows,
+                  Range rows, Visit visit) const {
+    const Index top = chosen_rows[rows.first], end = chosen_rows[rows.end() - 1] + 1;
+    for (Index column = columns.first; column < columns.end(); ++column) {
+      source_.matrix.for_entries(chosen_columns[column], top, end, [&](Index row, double value) {
+        if (position_of_row_[row] >= 0) visit(column, position_of_row_[row], value);
+      });
     }
   }
 
@@ -105,7 +109,7 @@ class SparseExpression : public Expression {
 void Expression::for_blocks(Index first, Index count,
                             const std::function<void(Index, MatrixD&)>& visit) const {
   parallel_ranges(count, block_cells, [&](Index offset, Index rows) {
-    MatrixD block = read(first + offset, rows);
+    MatrixD block = read({first + offset, rows}, {0, genes()});
     visit(first + offset, block);
   });
 }

@@ -1,4 +1,4 @@
-#include "core/gsfa/summaries.h"
+#include "core/screen/summaries.h"
 
 #include <utility>
 
@@ -7,7 +7,7 @@
 namespace omicsplan {
 
 GroupSums group_sums(const Expression& expression, const SparseView& groups) {
-  const VectorD origin = expression.read(0, 1).transpose();
+  const VectorD origin = expression.read({0, 1}, {0, expression.genes()}).transpose();
   const Index count = groups.columns + 1;
   const MatrixD both = expression.sum_blocks([&](Index first, MatrixD& block) {
     std::vector<std::pair<Index, Index>> members;

@@ -8,6 +8,12 @@
 
 namespace omicsplan {
 
+struct Range {
+  Index first, count;
+
+  Index end() const { return first + count; }
+};
+
 class Expression {
  public:
   Expression() = default;
@@ -17,7 +23,7 @@ class Expression {
 
   virtual Index cells() const = 0;
   virtual Index genes() const = 0;
-  virtual MatrixD read(Index first, Index count) const = 0;
+  virtual MatrixD read(Range cells, Range genes) const = 0;
 
   // Calls visit(first cell, block) for the cells in [first, first + count), in parallel.
   void for_blocks(Index first, Index count,

@@ -1,7 +1,7 @@
 // Sums over the cells of a screen, each in one pass.
 #pragma once
 
-#include "core/gsfa/expression.h"
+#include "core/screen/expression.h"
 
 namespace omicsplan {
 

@@ -1,0 +1,127 @@
+#' Test each gene against each guide
+#'
+#' Compares the cells that have a guide with the control cells, or without `control` with all other
+#' cells. The false discovery rate is Benjamini and Hochberg's, over the genes of each guide.
+#'
+#' @details
+#' The `"permutation"` test takes its p-value from the distribution of the difference over all ways
+#' of dealing the cells into the two sets, by a saddlepoint approximation. So it holds for few cells
+#' and for rarely detected genes, and draws no random numbers. It makes two more allowances:
+#' * With several control guides, it learns how much guides differ for no reason, and a difference
+#'   must stand out against that too.
+#' * When a guide changes abundant genes, every other gene's share of the library moves the other
+#'   way. With counts, a difference must lie beyond that shift as well as beyond zero. `effect` and
+#'   `log2_fold_change` are of the shares, so they include it.
+#'
+#' `"welch"` is Welch's t-test, as in the published screen study. It makes false calls on real
+#' counts unless guides have hundreds of cells.
+#'
+#' Control cells are those with a control guide and no other. Where most have other guides too, they
+#' are all the cells with a control guide that lack the tested one.
+#'
+#' @inheritParams fit_gsfa
+#' @param test `"permutation"` or `"welch"`.
+#' @return A tibble with `guide`, `gene`, `effect` (the difference of means), `p_value` and `fdr`,
+#'   and for counts or their residuals `log2_fold_change`. A constant gene, or a guide with fewer
+#'   than two cells on either side, has a p-value of 1.
+#' @seealso [check_screen()] shows whether the test is calibrated on your screen.
+#' @examples
+#' screen <- simulate_data(screen_model(effect = 1, counts = TRUE), 400, seed = 1)
+#' tests <- test_genes(normalize_counts(screen$y), screen$guides)
+#' tests[order(tests$p_value), ]
+#' @export
+test_genes <- function(
+  y,
+  guides,
+  control = NULL,
+  assay = NULL,
+  threads = NULL,
+  test = "permutation"
+) {
+  test <- check_choice(test, names(gene_tests))
+  if (is.null(guides)) {
+    refuse("A test needs {.arg guides}.")
+  }
+  screen <- read_screen(y, guides, control, assay = assay, threads = threads)
+  tests <- run_gene_test(test, screen, new_job(threads, "Testing"))
+  report_constant(screen$genes, tests$constant)
+  if (any(tests$too_few)) {
+    inform(
+      "Too few cells to test {sum(tests$too_few)} guide{?s}:
+       {some(colnames(tests$effect)[tests$too_few])}."
+    )
+  }
+  test_table(tests)
+}
+
+test_table <- function(tests) {
+  columns <- intersect(c("effect", "p_value", "fdr", "log2_fold_change"), names(tests))
+  long_table(tests[columns], "gene", "guide")
+}
+
+# Matrices of one shape as a table, with the column's name first.
+long_table <- function(matrices, row_label, column_label) {
+  shape <- matrices[[1]]
+  new_table(
+    !!column_label := rep(as.character(colnames(shape)), each = nrow(shape)),
+    !!row_label := rep(rownames(shape) %||% seq_len(nrow(shape)), ncol(shape)),
+    !!!lapply(matrices, as.vector)
+  )
+}
+
+# Matrices of genes by guides, with the `constant` genes and the guides of `too_few` cells.
+run_gene_test <- function(test, screen, job) {
+  check_memory(
+    gene_test_bytes(screen$count, length(screen$genes), count_guides(screen), job$threads),
+    "Testing every gene against every guide",
+    "Test fewer guides at a time."
+  )
+  compared <- compare_guides(screen, job)
+  too_few <- has_too_few(compared)
+  p_value <- gene_tests[[test]](compared, screen, job)
+  p_value[compared$constant, ] <- p_value[, too_few] <- 1
+  fdr <- p_value
+  varies <- !compared$constant
+  fdr[varies, ] <- apply(p_value[varies, , drop = FALSE], 2, stats::p.adjust, "BH")
+  matrices <- list(effect = compared$effect, p_value = p_value, fdr = fdr)
+  if (!is.null(compared$counts)) {
+    matrices$log2_fold_change <- log2_fold_changes(compared$counts)
+  }
+  targets <- compared$is_target
+  named <- lapply(matrices, function(values) {
+    values <- values[, targets, drop = FALSE]
+    dimnames(values) <- list(screen$genes, colnames(compared$guides)[targets])
+    values
+  })
+  c(named, list(constant = compared$constant, too_few = too_few[targets]))
+}
+
+# Each gives two-sided p-values from compare_guides().
+gene_tests <- list(
+  permutation = function(compared, screen, job) {
+    effect <- compared$effect
+    beyond <- effect - pmin(pmax(effect, pmin(compared$shift, 0)), pmax(compared$shift, 0))
+    if (!is.null(compared$counts)) {
+      # Residuals of nothing but zeros differ only by depth.
+      beyond[compared$counts$observed$own + compared$counts$observed$other == 0] <- 0
+    }
+    beyond[, !compared$is_target] <- 0
+    cpp_permutation_p_values(
+      screen$expression,
+      compared$guides,
+      compared$reference,
+      beyond,
+      added_variances(compared),
+      job
+    )
+  },
+  welch = function(compared, screen, job) {
+    first <- mean_variance(compared$own)
+    second <- mean_variance(compared$other)
+    error <- first + second
+    part <- function(own, side) by_column((own / error)^2, 1 / pmax(side$count - 1, 1))
+    freedom <- 1 / (part(first, compared$own) + part(second, compared$other))
+    t <- abs(compared$effect) / sqrt(error)
+    ifelse(error > 0, 2 * stats::pt(-t, freedom), compared$effect == 0) * 1
+  }
+)
