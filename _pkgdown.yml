@@ -12,7 +12,7 @@ reference:
       - fit_network
       - network_fit
   - title: CRISPR screens
-    contents: [normalize_counts, choose_factors, fit_gsfa, gsfa_fit, test_genes]
+    contents: [assign_guides, normalize_counts, check_screen, test_genes, choose_factors, fit_gsfa, gsfa_fit]
   - title: Run simulation studies
     contents:
       - run_study

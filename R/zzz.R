@@ -4,8 +4,10 @@ local({
   package <- environment(with_memory_errors)
   entries <- c(
     ls(package, pattern = "^(as\\.matrix|augment|predict|summary|tidy)\\.omicsplan_"),
+    "assign_guides",
     "beta_pattern",
     "check_design",
+    "check_screen",
     "choose_factors",
     "compare_methods",
     "cov_ar1",

@@ -1,0 +1,92 @@
+# Synthetic UMI counts of `held`, with a background that differs between guides.
+guide_counts <- function(held, signal) {
+  stray <- rnbinom(length(held), 1, mu = rep(runif(ncol(held), 0.02, 0.6), each = nrow(held)))
+  stray + held * (1 + rnbinom(length(held), 3, mu = signal))
+}
+
+targets <- setNames(rep(c("A", "B", "C", "control"), each = 3), paste0("g", 1:12))
+single <- withr::with_seed(1, outer(sample(12, 2000, TRUE), 1:12, "==") * 1)
+colnames(single) <- names(targets)
+counts <- withr::with_seed(1, guide_counts(single, 80))
+assigned <- function(...) as.matrix(quietly(assign_guides(...)))
+
+test_that("guides are found at low and at high multiplicity", {
+  expect_lt(sum(assigned(counts) != single), 20)
+  withr::local_seed(1)
+  many <- matrix(rbinom(2000 * 40, 1, 0.15), 2000)
+  expect_lt(sum(assigned(guide_counts(many, 40)) != many), 0.03 * sum(many))
+  expect_identical(assigned(single), single)
+  expect_identical(assigned(50 * single), single)
+  expect_refusal(assign_guides(counts / 3), "not a count")
+})
+
+test_that("targets may be a vector or a table, and guides may be rows", {
+  expected <- 1 * (assigned(counts) %*% sapply(unique(targets), `==`, targets) > 0)
+  table <- data.frame(guide = names(targets), target = targets, row.names = NULL)
+  for (given in list(targets, rev(targets), unname(targets), table[12:1, ])) {
+    expect_identical(assigned(counts, given), expected)
+    expect_identical(assigned(as_sparse(t(counts)), given), expected)
+  }
+  expect_identical(assigned(t(counts)), assigned(counts))
+  expect_refusal(assign_guides(counts, targets[-2]), "no target for 1 guide.*g2")
+})
+
+genes <- withr::with_seed(1, {
+  rates <- 4 -
+    2 * cbind(A = rowSums(single[, 1:3]), B = rowSums(single[, 4:6]), C = 0, matrix(0, 2000, 37))
+  normalize_counts(structure(
+    rpois(length(rates), rates),
+    dim = dim(rates),
+    dimnames = dimnames(rates)
+  ))
+})
+guides <- quietly(assign_guides(counts, targets))
+
+test_that("a control is named by its target or by its guides, while they add up to the result", {
+  expect_identical(
+    test_genes(genes, guides, "control"),
+    test_genes(genes, guides, paste0("g", 10:12))
+  )
+  screen <- read_screen(genes, guides, "control")
+  expect_identical(colnames(screen$control_guides), paste0("g", 10:12))
+  expect_near(screen$weights[c("A", "B")], c(1, 1) / 3, 0.01)
+  guides@i[1:5] <- 0:4
+  expect_null(guide_sources(guides))
+})
+
+test_that("a check finds the targets that work, and passes quiet controls", {
+  check <- check_screen(genes, guides, "control")
+  own <- tidy(check, "targets")
+  expect_identical(own$gene, c("A", "B", "C"))
+  expect_identical(own$fdr < 0.05, c(TRUE, TRUE, FALSE))
+  expect_near(own$log2_fold_change, c(-1, -1, 0), 0.15)
+  expect_identical(c(table(tidy(check)$check)), c(control = 120L, target = 3L))
+  expect_output(print(check), "Controls pass.*2 of 3 targets")
+  expect_identical(nrow(ggplot2::layer_data(autoplot(check, "targets"), 2)), 3L)
+  expect_equal(max(ggplot2::layer_data(autoplot(check), 3)$y), -log10(min(check$controls$p_value)))
+  renamed <- check_screen(genes, guides, "control", own_genes = c(C = "A"))
+  expect_identical(unlist(renamed$targets[1:2]), c(guide = "C", gene = "A"))
+})
+
+test_that("a check fails when one control guide acts", {
+  check <- check_screen(as.matrix(genes) + single[, 10] / 2, guides, "control")
+  expect_output(print(check), "Controls FAIL")
+  expect_identical(unique(subset(tidy(check, "controls"), fdr < 0.05)$guide), "g10")
+})
+
+test_that("a target's own gene is read from the usual spellings", {
+  labels <- c(
+    "STAT1",
+    "STAT1g2",
+    "sgSTAT1",
+    "STAT1_TSS",
+    "STAT1-3",
+    "sgSTAT1_2",
+    "STAT12",
+    "HLA-A_1"
+  )
+  expect_identical(
+    unname(find_own_genes(labels, c("STAT1", "HLA-A"), NULL)),
+    c(rep("STAT1", 6), NA, "HLA-A")
+  )
+})
