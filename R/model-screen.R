@@ -102,6 +102,9 @@ draw_screen <- function(model, cells, seed, job) {
     paste("A screen of", commas(cells), "cells"),
     "Use fewer cells or genes."
   )
+  if (inherits(model, "omicsplan_pilot_screen")) {
+    return(draw_pilot_screen(model, cells, seed, job))
+  }
   if (cells * sum(1 - exp(-model$mean_counts)) > 1.8e9) {
     refuse("A sparse matrix holds about 2e9 counts. Use fewer cells, or a lower {.arg mean_count}.")
   }

@@ -10,10 +10,11 @@
 #' * `tidy()` of a sample size plan: `n`, `method`, and `rmse`, `r2`, `share` and for two classes
 #'   `auc`, each with the ends of its 80% interval as `_lower` and `_upper`. With a target, `chance`
 #'   is that of meeting it.
-#' * `tidy()` of a screen plan: `cells` for each guide, `total_cells`, `method`, `power` with its
-#'   Monte Carlo standard error, and `fdr`.
-#' * `glance()`: the `verdict`, the size needed and the `method`; for a screen, a row for each
-#'   method.
+#' * `tidy()` of a screen plan: `cells` for each guide or target, `total_cells`, `method`, `power`
+#'   with its Monte Carlo standard error, `fdr`, `depth`, and with costs `cost`.
+#' * `glance()`: the `verdict`, the size needed and the `method`. A screen has a row for each
+#'   method and `depth`. With costs it has only each method's cheapest, with its `cost`, and with a
+#'   budget also the `budget_cells` and `budget_depth` of most `budget_power`.
 #' * `autoplot()`: a ggplot of the curves.
 #' @name plan_results
 #' @examples
@@ -33,27 +34,9 @@ tidy.omicsplan_sample_plan <- function(x, what = "best", ...) {
 
 #' @rdname plan_results
 #' @export
-tidy.omicsplan_screen_plan <- function(x, ...) {
-  check_no_dots(...)
-  x$forecasts
-}
-
-#' @rdname plan_results
-#' @export
 glance.omicsplan_sample_plan <- function(x, ...) {
   check_no_dots(...)
   new_table(!!!x$answer)
-}
-
-#' @rdname plan_results
-#' @export
-glance.omicsplan_screen_plan <- function(x, ...) {
-  check_no_dots(...)
-  new_table(
-    verdict = ifelse(is.na(x$needed), "out of reach", "reachable"),
-    cells = x$needed,
-    method = names(x$needed)
-  )
 }
 
 #' @export
@@ -76,6 +59,7 @@ method_words <- function(method) {
     elastic_net = "the elastic net",
     pcr = "principal component regression",
     gsfa = "GSFA",
+    permutation = "the permutation test",
     welch = "Welch's test"
   )
   if (method %in% names(words)) words[[method]] else gsub("_", " ", method)
@@ -186,58 +170,4 @@ verdict_sentence <- function(plan, chance) {
     )
   }
   paste0(opening, "; the chance at that size is ", percent(chance), ".")
-}
-
-screen_plan_sentences <- function(plan) {
-  by_method <- vapply(
-    names(plan$needed),
-    function(method) {
-      own <- plan$forecasts[plan$forecasts$method == method, ]
-      needed <- plan$needed[[method]]
-      if (is.na(needed)) {
-        last <- own[nrow(own), ]
-        return(paste0(
-          "For ",
-          method_words(method),
-          " that is out of reach: with ",
-          commas(last$cells),
-          " cells for each guide its power is ",
-          percent(last$power),
-          "."
-        ))
-      }
-      paste0(
-        capitalise(method_words(method)),
-        " needs ",
-        if (needed == min(own$cells)) "at most ",
-        commas(needed),
-        " cells for each guide (",
-        commas(round(needed / plan$guide_rate)),
-        " in all), with a false discovery rate of about ",
-        percent(own$fdr[own$cells >= needed][1]),
-        "."
-      )
-    },
-    ""
-  )
-  c(
-    paste0(
-      "We simulated ",
-      plan$replicates,
-      " screens of each size, with ",
-      plan$guides,
-      " guide(s) and ",
-      commas(plan$genes),
-      " genes, from ",
-      if (plan$from_pilot) "a factor model fitted to a pilot screen." else "a stated factor model."
-    ),
-    paste(
-      "The aim is to find",
-      percent(plan$power),
-      "of the effects of at least",
-      plan$min_effect,
-      "standard deviations, at a cutoff of 0.05."
-    ),
-    by_method
-  )
 }

@@ -1,27 +1,42 @@
-#' How many cells does a screen need?
+#' How many cells does a screen need, and how deep?
 #'
 #' Simulates screens of growing size, and gives the power and the false discovery rate of GSFA and
-#' of Welch's test, each calling genes at 0.05.
+#' of the permutation test of [test_genes()], each calling genes at 0.05.
 #'
 #' @details
-#' From a pilot's fit, the truth is its loadings and guide effects whose posterior inclusion exceeds
-#' a half, with its noise. Each cell has one guide, and guides and controls keep the pilot's shares
-#' of the cells. Effects that the pilot missed are absent and the model is taken as exact, so the
-#' power is that for effects like the pilot's, and the false discovery rate is hopeful. See
-#' `vignette("performance")` for a check on a real screen.
+#' From a pilot's fit, a screen is made of the pilot's own cells on which no guide acts, drawn with
+#' replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
+#' posterior mean effects are planted in them: counts are thinned or added to. The power is for the
+#' effects that the pilot called; those that it missed are weaker, and need more cells. A call counts
+#' as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
+#' `vignette("performance")` sets planned against real power.
+#'
+#' A count of cells is for one label of the fit. If its labels were targets, the count is for a
+#' target, and is shared among that target's guides.
 #'
 #' @param x A guided fit from [fit_gsfa()], without groups; or stated assumptions, as a
 #'   [screen_model()].
-#' @param cells The mean numbers of cells for each guide.
+#' @param cells The mean numbers of cells for each guide or target.
 #' @param power The share of the effects of interest that must be found.
 #' @param min_effect Effects of interest are at least this large, in standard deviations of the
-#'   gene.
-#' @param replicates The number of screens simulated at each size.
+#'   gene at a depth of 1.
+#' @param replicates The number of screens simulated at each size and depth: by default 20 for a
+#'   model, and 10 for a pilot, whose screens each hold many effects.
+#' @param depth Sequencing depths, as shares of the pilot's or the model's counts in a cell. They
+#'   need counts, and a pilot's can be at most 1. By default 1, and with `costs` also 0.25 and 0.5.
+#' @param costs `c(cell = , sequencing = )`: the cost of preparing one cell, and of sequencing it to
+#'   a depth of 1. The plan then gives the cheapest mix of cells and depth that reaches `power`.
+#' @param budget With `costs`, the most that can be spent. The plan then also gives the mix of most
+#'   power for it.
 #' @inheritParams fit_penalized
 #' @return A plan with the methods in [plan_results].
 #' @examples
-#' model <- screen_model(genes = 100, factors = 4, effect = 0.5)
-#' plan <- plan_screen(model, cells = c(50, 150, 450), replicates = 5, seed = 1)
+#' model <- screen_model(genes = 100, factors = 4, effect = 0.8, counts = TRUE)
+#' plan <- plan_screen(
+#'   model,
+#'   cells = c(50, 150, 450), costs = c(cell = 0.1, sequencing = 0.2), budget = 200,
+#'   replicates = 3, seed = 1
+#' )
 #' plan
 #' tidy(plan)
 #' @export
@@ -30,29 +45,38 @@ plan_screen <- function(
   cells = c(25, 50, 100, 200, 400, 800),
   power = 0.8,
   min_effect = 0.1,
-  replicates = 20,
+  replicates = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  depth = NULL,
+  costs = NULL,
+  budget = NULL
 ) {
   cells <- sort(unique(check_counts(cells, lower = 2, upper = 1e7)))
   power <- check_number(power, 0, 1, open = "lower")
   min_effect <- check_number(min_effect, 0)
-  model <- if (is_screen(x)) {
-    x
+  check_costs(costs, budget)
+  from_pilot <- !is_screen(x)
+  replicates <- check_count(replicates %||% if (from_pilot) 10 else 20, lower = 2)
+  at_depth <- if (from_pilot) {
+    check_class(x, "omicsplan_gsfa", "fit_gsfa() or screen_model()")
+    function(depth) pilot_screen_model(x, depth)
   } else {
-    model_of_fit(check_class(x, "omicsplan_gsfa", "fit_gsfa() or screen_model()"))
+    function(depth) deepen_model(x, depth)
   }
-  found <- function(significance, data) {
-    gene_sd <- sqrt(rowSums(data$loadings^2) + model$noise_sd^2)
-    mean(significance[data$effects != 0 & abs(data$effects) >= min_effect * gene_sd] < 0.05 - 1e-12)
-  }
+  model <- at_depth(1)
+  depth <- depth %||% if (is.null(costs) || length(model$mean_counts) == 0) 1 else c(0.25, 0.5, 1)
+  depth <- sort(check_numbers(depth, 0, 1000, open = "lower"))
   totals <- check_counts(round(cells / mean(model$guide_rate)), arg = "cells / guide_rate")
   study <- run_study(
-    model,
+    factorial_models(at_depth, depth = depth),
     totals,
-    c("gsfa", "welch"),
-    check_count(replicates, lower = 2),
-    metrics = list(found = found),
+    list(gsfa = study_method("gsfa", chains = 4, iterations = 150), "permutation"),
+    replicates,
+    metrics = list(found = function(significance, data) {
+      wanted <- data$effects != 0 & effect_sizes(data, model) >= max(min_effect, 1e-300)
+      mean(significance[wanted] < 0.05 - 1e-12)
+    }),
     seed = seed,
     threads = threads
   )
@@ -61,55 +85,62 @@ plan_screen <- function(
   }
 
   powers <- summary(study, "found")
-  forecasts <- new_table(
-    cells = cells[match(powers$n, totals)],
-    total_cells = powers$n,
-    method = powers$method,
-    power = powers$mean,
-    power_mcse = powers$mcse,
-    fdr = summary(study, "fdp")$mean
-  )
-  needed <- vapply(
-    split(forecasts, in_order(forecasts$method)),
-    function(own) first_crossing(own$cells, own$power, power),
-    0L
-  )
   structure(
     list(
-      forecasts = forecasts,
-      needed = needed,
+      forecasts = new_table(
+        cells = cells[match(powers$n, totals)],
+        total_cells = powers$n,
+        method = powers$method,
+        power = powers$mean,
+        power_mcse = powers$mcse,
+        fdr = summary(study, "fdp")$mean,
+        depth = powers$depth,
+        cost = if (!is.null(costs)) powers$n * cell_cost(costs, powers$depth)
+      ),
       power = power,
       min_effect = min_effect,
       replicates = replicates,
-      from_pilot = !is_screen(x),
+      from_pilot = from_pilot,
+      by_target = isTRUE(model$pilot$by_target),
       guides = nrow(model$effects),
       genes = length(model$genes),
-      guide_rate = mean(model$guide_rate)
+      guide_rate = mean(model$guide_rate),
+      costs = costs,
+      budget = budget
     ),
     class = c("omicsplan_screen_plan", "omicsplan_plan")
   )
 }
 
-model_of_fit <- function(fit) {
-  if (!fit$guided || !is.null(fit$contrasts[["group"]])) {
-    refuse("A plan needs a guided fit without groups.")
+check_costs <- function(costs, budget) {
+  if (is.null(costs) && !is.null(budget)) {
+    refuse("A {.arg budget} needs {.arg costs}.")
   }
-  effects <- fit$guide_effects * (fit$guide_inclusion > 0.5)
-  if (!any(fit$lfsr < 0.05) || all(effects == 0)) {
-    refuse(c(
-      "The pilot shows no effect of any guide, so it is too weak to plan from.",
-      i = "State your assumptions with {.fn screen_model}."
-    ))
+  if (!is.null(budget)) {
+    check_number(budget, 0, open = "lower")
   }
-  varies <- fit$gene_sd > 0
-  sizes <- fit$design_sizes[fit$terms]
-  # Where guides share cells, or leave none over, the plan adds controls of one guide's size.
-  controls <- max(nrow(fit$factors) - sum(sizes), mean(sizes))
-  screen_model(
-    effect = effects,
-    loadings = ((fit$loadings * (fit$inclusion > 0.5)) / fit$gene_sd)[varies, , drop = FALSE],
-    noise_variance = (fit$noise_variance / fit$gene_sd^2)[varies],
-    guide_rate = sizes / (sum(sizes) + controls),
-    exclusive = TRUE
-  )
+  if (
+    !is.null(costs) &&
+      (sum(check_numbers(costs, 0)) == 0 || !identical(sort(names(costs)), c("cell", "sequencing")))
+  ) {
+    refuse(
+      "{.arg costs} must be {.code c(cell = , sequencing = )}: the cost of preparing one cell, and of
+       sequencing it to a depth of 1."
+    )
+  }
+}
+
+cell_cost <- function(costs, depth) costs[["cell"]] + costs[["sequencing"]] * depth
+
+deepen_model <- function(model, depth) {
+  if (depth != 1 && length(model$mean_counts) == 0) {
+    refuse("{.arg depth} needs a model of counts: {.code screen_model(counts = TRUE)}.")
+  }
+  model$mean_counts <- depth * model$mean_counts
+  model
+}
+
+# In standard deviations of the gene.
+effect_sizes <- function(data, model) {
+  data[["sizes"]] %||% (abs(data$effects) / sqrt(rowSums(data$loadings^2) + model$noise_sd^2))
 }

@@ -53,11 +53,12 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
 #' @export
 autoplot.omicsplan_screen_plan <- function(object, ...) {
   check_no_dots(...)
-  table <- object$forecasts
+  table <- screen_forecasts(object)
   panels <- in_order(c("Power", "False discovery rate"))
   data <- new_table(
     cells = rep(table$cells, 2),
     method = rep(table$method, 2),
+    depth = rep(in_order(paste("Depth", table$depth)), 2),
     panel = rep(panels, each = nrow(table)),
     value = c(table$power, table$fdr),
     lower = c(table$power - 2 * table$power_mcse, table$fdr),
@@ -69,9 +70,17 @@ autoplot.omicsplan_screen_plan <- function(object, ...) {
       ggplot2::aes(yintercept = .data$level),
       data = new_table(panel = panels, level = c(object$power, 0.05))
     ) +
-    ggplot2::facet_wrap("panel", scales = "free_y") +
+    (if (nlevels(data$depth) > 1) {
+      ggplot2::facet_grid(panel ~ depth, scales = "free_y")
+    } else {
+      ggplot2::facet_wrap("panel", scales = "free_y")
+    }) +
     ggplot2::labs(
-      x = "Cells for each guide (log scale)",
+      x = paste(
+        "Cells for each",
+        if (isTRUE(object$by_target)) "target" else "guide",
+        "(log scale)"
+      ),
       y = NULL,
       caption = "Band: two Monte Carlo standard errors. Dashed: the aim."
     )

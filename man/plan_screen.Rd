@@ -2,52 +2,73 @@
 % Please edit documentation in R/plan-screen.R
 \name{plan_screen}
 \alias{plan_screen}
-\title{How many cells does a screen need?}
+\title{How many cells does a screen need, and how deep?}
 \usage{
 plan_screen(
   x,
   cells = c(25, 50, 100, 200, 400, 800),
   power = 0.8,
   min_effect = 0.1,
-  replicates = 20,
+  replicates = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  depth = NULL,
+  costs = NULL,
+  budget = NULL
 )
 }
 \arguments{
 \item{x}{A guided fit from \code{\link[=fit_gsfa]{fit_gsfa()}}, without groups; or stated assumptions, as a
 \code{\link[=screen_model]{screen_model()}}.}
 
-\item{cells}{The mean numbers of cells for each guide.}
+\item{cells}{The mean numbers of cells for each guide or target.}
 
 \item{power}{The share of the effects of interest that must be found.}
 
 \item{min_effect}{Effects of interest are at least this large, in standard deviations of the
-gene.}
+gene at a depth of 1.}
 
-\item{replicates}{The number of screens simulated at each size.}
+\item{replicates}{The number of screens simulated at each size and depth: by default 20 for a
+model, and 10 for a pilot, whose screens each hold many effects.}
 
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{depth}{Sequencing depths, as shares of the pilot's or the model's counts in a cell. They
+need counts, and a pilot's can be at most 1. By default 1, and with \code{costs} also 0.25 and 0.5.}
+
+\item{costs}{\code{c(cell = , sequencing = )}: the cost of preparing one cell, and of sequencing it to
+a depth of 1. The plan then gives the cheapest mix of cells and depth that reaches \code{power}.}
+
+\item{budget}{With \code{costs}, the most that can be spent. The plan then also gives the mix of most
+power for it.}
 }
 \value{
 A plan with the methods in \link{plan_results}.
 }
 \description{
 Simulates screens of growing size, and gives the power and the false discovery rate of GSFA and
-of Welch's test, each calling genes at 0.05.
+of the permutation test of \code{\link[=test_genes]{test_genes()}}, each calling genes at 0.05.
 }
 \details{
-From a pilot's fit, the truth is its loadings and guide effects whose posterior inclusion exceeds
-a half, with its noise. Each cell has one guide, and guides and controls keep the pilot's shares
-of the cells. Effects that the pilot missed are absent and the model is taken as exact, so the
-power is that for effects like the pilot's, and the false discovery rate is hopeful. See
-\code{vignette("performance")} for a check on a real screen.
+From a pilot's fit, a screen is made of the pilot's own cells on which no guide acts, drawn with
+replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
+posterior mean effects are planted in them: counts are thinned or added to. The power is for the
+effects that the pilot called; those that it missed are weaker, and need more cells. A call counts
+as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
+\code{vignette("performance")} sets planned against real power.
+
+A count of cells is for one label of the fit. If its labels were targets, the count is for a
+target, and is shared among that target's guides.
 }
 \examples{
-model <- screen_model(genes = 100, factors = 4, effect = 0.5)
-plan <- plan_screen(model, cells = c(50, 150, 450), replicates = 5, seed = 1)
+model <- screen_model(genes = 100, factors = 4, effect = 0.8, counts = TRUE)
+plan <- plan_screen(
+  model,
+  cells = c(50, 150, 450), costs = c(cell = 0.1, sequencing = 0.2), budget = 200,
+  replicates = 3, seed = 1
+)
 plan
 tidy(plan)
 }
