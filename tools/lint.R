@@ -4,7 +4,11 @@ library(omicsplan)
 shared <- c(
   "vignettes/setup.R",
   Sys.glob("tests/testthat/helper-*.R"),
-  Sys.glob(file.path("inst", "bench", c("data.R", "timing.R", "workloads.R", "jobs-*.R")))
+  Sys.glob(file.path(
+    "inst",
+    "bench",
+    c("data.R", "timing.R", "workloads.R", "screen-checks.R", "jobs-*.R")
+  ))
 )
 invisible(lapply(shared, source))
 

@@ -131,74 +131,7 @@ backtest_assurance <- function() {
   )
 }
 
-# Power is for the effects that the whole screen calls and finds to be at least 0.1 deviations.
-backtest_screen <- function() {
-  screen <- papalexi()
-  y <- as.matrix(normalize_counts(screen$counts, screen$covariates, genes = screen$detected))
-  fit_cells <- function(rows, ...) {
-    suppressWarnings(fit_gsfa(
-      y[rows, ],
-      screen$target[rows],
-      20,
-      control = "non-targeting",
-      seed = 1,
-      ...
-    ))
-  }
-  whole <- tidy(fit_cells(seq_len(nrow(y)), chains = 4))
-  wanted <- whole[
-    whole$lfsr < 0.05 & abs(whole$effect) >= 0.1 * apply(y, 2, stats::sd)[whole$gene],
-  ]
-  found <- function(calls, level) {
-    mean(
-      paste(wanted$guide, wanted$gene) %in% paste(calls$guide, calls$gene)[calls[[level]] < 0.05]
-    )
-  }
-  draw <- function(size, seed) withr::with_seed(seed, sample(nrow(y), size))
-  cells <- c(70, 140, 280, 420)
-  plans <- do.call(
-    rbind,
-    lapply(1:5, function(seed) {
-      tidy(plan_screen(fit_cells(draw(2000, seed)), cells, replicates = 4, seed = seed))
-    })
-  )
-  do.call(
-    rbind,
-    lapply(cells, function(each) {
-      planned <- plans[plans$cells == each, ]
-      seen <- vapply(
-        1:5,
-        function(seed) {
-          rows <- draw(round(mean(planned$total_cells)), 100 + seed)
-          c(
-            found(tidy(fit_cells(rows)), "lfsr"),
-            found(
-              suppressMessages(test_genes(y[rows, ], screen$target[rows], "non-targeting")),
-              "fdr"
-            )
-          )
-        },
-        numeric(2)
-      )
-      by_method <- split(planned$power, planned$method)
-      data.frame(
-        cells = each,
-        method = names(by_method),
-        planned = vapply(by_method, mean, 0),
-        planned_lowest = vapply(by_method, min, 0),
-        planned_highest = vapply(by_method, max, 0),
-        seen = rowMeans(seen),
-        row.names = NULL
-      )
-    })
-  )
-}
-
-parts <- list(
-  forecast = backtest_forecast,
-  assurance = backtest_assurance,
-  screen = backtest_screen
-)
+parts <- list(forecast = backtest_forecast, assurance = backtest_assurance)
 for (name in if (length(commandArgs(TRUE)) > 0) commandArgs(TRUE) else names(parts)) {
   saveRDS(
     parts[[name]](),

@@ -50,14 +50,43 @@ papalexi <- function() {
   guide <- rownames(umis)[top[assigned]]
   targets <- data$grna_target_data_frame
   counts <- methods::as(Matrix::t(data$response_matrix), "CsparseMatrix")[assigned, ]
+  target <- as.character(targets$grna_target[match(guide, targets$grna_id)])
+  is_control <- target == "non-targeting"
+  c(
+    describe_screen(counts, data$extra_covariates$bio_rep[assigned]),
+    list(
+      guide = guide,
+      target = target,
+      guides = Matrix::t(Matrix::fac2sparse(ifelse(is_control, guide, target))),
+      controls = sort(unique(guide[is_control])),
+      own_genes = stats::setNames(nm = unique(target))
+    )
+  )
+}
+
+# Gasperini et al. (2019), as sampled in sceptre. A cell has a guide from 5 UMIs on.
+gasperini <- function() {
+  path <- file.path(Sys.getenv("OMICSPLAN_DATA"), "gasperini.rds")
+  if (!file.exists(path)) {
+    return(NULL)
+  }
+  data <- readRDS(path)
+  controls <- data$guides$grna_id[data$guides$grna_group == "non-targeting"]
+  targets <- data$perturbations[, colnames(data$perturbations) != "non-targeting"]
+  c(
+    describe_screen(data$counts, data$covariates$batch),
+    list(
+      guides = cbind(targets, 1 * (data$guide_counts[, controls] >= 5)),
+      controls = controls,
+      own_genes = with(data$positive_controls, stats::setNames(response_id, grna_group))
+    )
+  )
+}
+
+describe_screen <- function(counts, batch) {
   list(
     counts = counts,
-    guide = guide,
-    target = as.character(targets$grna_target[match(guide, targets$grna_id)]),
-    covariates = data.frame(
-      batch = data$extra_covariates$bio_rep[assigned],
-      depth = log(Matrix::rowSums(counts))
-    ),
+    covariates = data.frame(batch = batch, depth = log(Matrix::rowSums(counts))),
     detected = Matrix::colMeans(counts > 0) > 0.1
   )
 }

@@ -61,22 +61,19 @@ screen_study <- function(name, ...) {
   )
 }
 
-# The calls of the CRISPR guide. The cells' own scores are most of a fit, and it shows none of them.
+# The results of the CRISPR guide, whose code is run as it stands. The cells are most of a fit, and
+# the guide shows none of them.
 real_screen <- function(name) {
-  screen <- papalexi()
-  residuals <- normalize_counts(screen$counts, screen$covariates, genes = screen$detected)
-  control <- "non-targeting"
-  fit <- fit_gsfa(
-    residuals,
-    screen$target,
-    20,
-    iterations = 3000,
-    control = control,
-    chains = 4,
-    seed = 1
-  )
-  fit$factors <- unname(fit$factors[, 0])
-  list(fit = fit, tests = test_genes(residuals, screen$target, control))
+  raw <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
+  lines <- readLines(file.path("vignettes", "crispr-screen.Rmd"))
+  fences <- grep("^```", lines)
+  starts <- grep("^```.*eval = has_data", lines)
+  code <- lapply(starts, function(start) lines[(start + 1):(min(fences[fences > start]) - 1)])
+  made <- list2env(list(screen = raw))
+  eval(parse(text = unlist(code)), made)
+  made$fit$factors <- unname(made$fit$factors[, 0])
+  made$fit[c("pilot", "states")] <- list(NULL, list(made$fit$states[[1]]["iterations"]))
+  mget(c("check", "fit", "tests", "plan"), made)
 }
 
 parts <- list(
@@ -84,6 +81,9 @@ parts <- list(
   "network-arabidopsis" = function(name) network_study(name, arabidopsis(), rho = NULL),
   "screen-rotated" = function(name) screen_study(name),
   "screen-svd" = function(name) screen_study(name, start = "svd", replicates = 50),
+  "screen-direct" = function(name) {
+    screen_study(name, effect = 0.6, replicates = 200, methods = "gsfa", direct = TRUE)["summary"]
+  },
   "screen-null" = function(name) {
     screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch"))
   },
