@@ -52,6 +52,12 @@ is_container <- function(x) !is.null(container_class(x))
 # when there is a choice.
 read_container <- function(x, arg, assay, taken = NULL, prefer = NULL) {
   parts <- container_readers[[container_class(x)]](x)
+  if (
+    rlang::is_string(assay, names(parts$assays)) &&
+      !assay %in% c(names(parts$layers), dirname(names(parts$layers)))
+  ) {
+    return(read_container(parts$assays[[assay]], arg, NULL, prefer = "counts"))
+  }
   layers <- parts$layers[!dirname(names(parts$layers)) %in% taken]
   usual <- intersect(c(parts$usual, prefer), names(layers))
   values <- layers[[choose_layer(names(layers), assay %||% if (length(usual) > 0) usual[1], arg)]]()

@@ -128,7 +128,7 @@ power_sentence <- function(plan, answer, unit) {
     return(paste0(
       "For ",
       method_words(answer$method),
-      " that is out of reach: with ",
+      " that is out of reach of the sizes in `cells`: with ",
       mix_words(plan, max(own$cells), answer$depth, unit),
       " its power is ",
       percent(own$power[nrow(own)]),

@@ -57,7 +57,8 @@ plan_screen <- function(
   min_effect <- check_number(min_effect, 0)
   check_costs(costs, budget)
   from_pilot <- !is_screen(x)
-  replicates <- check_count(replicates %||% if (from_pilot) 10 else 20, lower = 2)
+  replicates <- replicates %||% if (from_pilot) 10 else 20
+  replicates <- check_count(replicates, lower = 2)
   at_depth <- if (from_pilot) {
     check_class(x, "omicsplan_gsfa", "fit_gsfa() or screen_model()")
     function(depth) pilot_screen_model(x, depth)

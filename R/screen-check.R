@@ -13,7 +13,7 @@
 #' were named in advance, so their false discovery rate is over those tests alone.
 #'
 #' @inheritParams fit_gsfa
-#' @param own_genes Each target's own gene, as a vector named by target. By default it is the gene
+#' @param own_genes Each target's own gene, as a vector named by target or a table of the two. By default it is the gene
 #'   whose name is in the label, as in `"STAT1"`, `"STAT1g2"`, `"sgSTAT1"` or `"STAT1_TSS"`.
 #' @param x,object The result of `check_screen()`.
 #' @param what `"controls"` or `"targets"`. By default `tidy()` gives both, and `autoplot()` draws
@@ -83,7 +83,11 @@ test_controls <- function(screen, job) {
 
 find_own_genes <- function(targets, genes, given) {
   if (!is.null(given)) {
-    given <- as_single_column(given, "own_genes")
+    if (is_frame(given) && ncol(given) == 2) {
+      given <- lapply(as_frame(given), as.character)
+      key <- if (any(given[[1]] %in% targets)) 1 else 2
+      given <- stats::setNames(given[[3 - key]], given[[key]])
+    }
     if (!any(targets %in% names(given))) {
       refuse("{.arg own_genes} must be named by target, such as {some(targets)}.")
     }
@@ -145,6 +149,10 @@ print.omicsplan_screen_check <- function(x, ...) {
       if (length(missed) > 0) paste0("; not ", some(missed, 6)),
       "."
     )
+  }
+  raised <- x$targets$guide[x$targets$fdr < 0.05 & x$targets$effect > 0]
+  if (length(raised) > 0) {
+    say("The own gene goes up for ", some(raised, 6), ", as only an activating guide's should.")
   }
   if (length(x$unmeasured) > 0) {
     say("No own gene is in the data for ", some(x$unmeasured), "; see `own_genes`.")

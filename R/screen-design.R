@@ -109,7 +109,7 @@ group_terms <- function(compared, free) {
   present <- which(compared$own$count > 0)
   own <- compared$own
   excess <- by_column(pmax(own$variance - compared$variance, 0), 1 / pmax(own$count, 1))
-  variances <- excess + outer(compared$between, compared$weights)
+  variances <- excess + compared$adjusted + outer(compared$between, compared$weights)
   role <- ifelse(compared$is_target, ifelse(own$count < fewest_cells, "free", "target"), "control")
   padded <- function(values) {
     cbind(values[, present, drop = FALSE], matrix(0, nrow(values), ncol(free)))

@@ -17,7 +17,8 @@
 #'   free effect.
 #' * The two allowances of [test_genes()] are made: for the variance between control guides, and for
 #'   the shift in every gene's share of the library when abundant genes change. A total effect
-#'   includes that shift, and to count towards the LFSR it must lie beyond it.
+#'   includes that shift, and to count towards the LFSR it must lie beyond it. Its interval spans
+#'   the effect with and without the shift.
 #' * A guide's mean counts for less when a few of its cells stand out. A guide with fewer than 5
 #'   cells is named in a message, and has effects of 0 with an LFSR of 1.
 #'
@@ -198,6 +199,9 @@ gsfa_settings <- function(
 
 gsfa_problem <- function(screen, seed, settings, job) {
   settings$direct <- settings$direct && settings$guided && !is.null(screen$guides)
+  if (settings$direct) {
+    screen <- refit_covariates(screen, job)
+  }
   c(
     settings[setdiff(names(settings), "name")],
     if (settings$direct) direct_design(screen, job) else published_design(screen, settings$guided),

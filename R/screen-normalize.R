@@ -4,12 +4,15 @@
 #' al. 2019), keeps chosen genes, and regresses out covariates. Library sizes come from all genes.
 #' Cells with no counts are left out, with a message.
 #'
+#' Covariates are removed here without regard to guides. [fit_gsfa()] and [test_genes()] fit them
+#' again beside the guides, so a guide that is uneven over batches keeps its effect.
+#'
 #' The residuals are not stored. The result refers to the sparse counts, and [fit_gsfa()] and
 #' [test_genes()] compute what they need a block of cells at a time.
 #'
 #' @param counts Counts of cells by genes, in any of the forms in [omicsplan_inputs]. Corrected
 #'   counts may have decimals.
-#' @param covariates A vector or a table with a row for each cell, such as batch and depth, or names
+#' @param covariates A vector or a table with a row for each cell, such as its batch, or names
 #'   of columns of `counts`. Text, factors and a few whole numbers are treated as categories.
 #' @param genes How many genes of highest deviance to keep, or their names, or a logical vector.
 #'   By default, all.
@@ -108,9 +111,9 @@ new_residuals <- function(table, covariates, genes, type, threads) {
   source <- keep_genes(source, choose_genes(genes, names, source, job))
   source$type <- type
   if (!is.null(covariates)) {
-    basis <- covariate_basis(take_rows(covariates, counted))
-    source$coefficients <- utils::head(cpp_basis_products(source, basis, job), -1)
-    source$basis <- basis
+    fitted <- covariate_basis(take_rows(covariates, counted), source$sizes)
+    source$coefficients <- utils::head(cpp_basis_products(source, fitted$basis, job), -1)
+    source[names(fitted)] <- fitted
   }
   kept <- table$kept[[sample_side(table)]] %||% rep(TRUE, length(counted))
   # The result is a table as read_table() gives, whose `values` have only a shape and names.
@@ -162,13 +165,25 @@ choose_genes <- function(genes, names, source, job) {
   sort(order(-deviance)[seq_len(genes)])
 }
 
-# An orthonormal basis for the covariates and a constant.
-covariate_basis <- function(covariates) {
-  decomposition <- qr(cbind(1, covariate_matrix(covariates)))
-  if (decomposition$rank >= NROW(covariates)) {
+# An orthonormal basis for a constant and the covariates. Those that measure depth come last, so that
+# their `depth_terms` hold what the others leave of them.
+covariate_basis <- function(covariates, sizes) {
+  columns <- covariate_matrix(covariates)
+  follows <- function(depth) {
+    crossprod(columns, depth - mean(depth))^2 >
+      0.5 * colSums(columns^2) * sum((depth - mean(depth))^2)
+  }
+  is_depth <- c(follows(sizes) | follows(log(sizes))) &
+    apply(columns, 2, function(column) !all(column %in% 0:1))
+  decomposition <- qr(cbind(1, columns[, order(is_depth), drop = FALSE]))
+  if (decomposition$rank >= length(sizes)) {
     refuse("The covariates explain every cell exactly, so nothing would be left.")
   }
-  qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE]
+  terms <- seq_len(decomposition$rank)
+  list(
+    basis = qr.Q(decomposition)[, terms, drop = FALSE],
+    depth_terms = which(decomposition$pivot[terms] > 1 + sum(!is_depth))
+  )
 }
 
 #' @rdname normalize_counts

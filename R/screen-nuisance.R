@@ -1,10 +1,11 @@
-# Two things move a gene in a guide's cells without being that guide's effect on it. Both the test
+# What moves a gene in a guide's cells without being that guide's effect on it. Both the test
 # of each gene and GSFA allow for them.
 
 # guide_moments() of the targets and then of each control guide, among the cells `within`, and:
 #   between  each gene's variance between single guides that do nothing
 #   weights  for each guide, the variance of its mean over that of a single guide's
-#   shift    the difference that other genes' change in the library makes, as genes by guides
+#   shift    the difference that other genes' change in the library, and a depth covariate, may make
+#   adjusted what removing covariates adds to the variance of each difference
 #   counts   for residuals, the counts behind them
 compare_guides <- function(screen, job, within = NULL) {
   targets <- target_guides(screen)
@@ -20,11 +21,19 @@ compare_guides <- function(screen, job, within = NULL) {
   compared$is_target <- seq_len(ncol(guides)) <= ncol(targets)
   compared$weights <- c(screen$weights[colnames(targets)], rep(1, sum(!compared$is_target)))
   compared$between <- between_guides(compared, screen$expression, job)
-  compared$shift <- 0 * compared$effect
-  if (is_residuals(screen$expression)) {
-    compared$counts <- guide_counts(screen$expression, cell_sets(guides, reference))
-    compared$shift <- library_shift(compared, screen$expression$shares)
+  compared$shift <- compared$adjusted <- 0 * compared$effect
+  source <- screen$expression
+  if (!is_residuals(source)) {
+    return(compared)
   }
+  cells <- cell_sets(guides, reference)
+  if (!is.null(source$covariance)) {
+    gaps <- covariate_gaps(source, cells, compared)
+    compared$adjusted <- covariate_variances(source, gaps, compared)
+    compared$shift <- depth_shift(source, gaps)
+  }
+  compared$counts <- guide_counts(source, cells)
+  compared$shift <- compared$shift + library_shift(compared, source$shares)
   compared
 }
 
@@ -54,10 +63,11 @@ between_guides <- function(compared, expression, job) {
   between
 }
 
-# What that variance adds to each guide's difference from the controls.
+# What is added to the variance of each guide's difference from the controls.
 added_variances <- function(compared) {
   controls <- compared$own$count[!compared$is_target]
-  outer(compared$between, compared$weights + sum(controls^2) / max(sum(controls), 1)^2)
+  of_controls <- sum(controls^2) / max(sum(controls), 1)^2
+  compared$adjusted + outer(compared$between, compared$weights + of_controls)
 }
 
 # For both sides of each guide: the `observed` and `expected` counts of each gene, and the mean root
@@ -95,6 +105,23 @@ count_level <- function(counts, side) {
   (counts$observed[[side]] + 0.5) / (counts$expected[[side]] + 0.5)
 }
 
+# Counts vary at least as Poisson counts do, so no p-value can be far below that of a guide's share
+# of both sides' counts. It is the mid p-value, as the permutation test's is for few counts.
+poisson_p_values <- function(counts) {
+  own <- counts$observed$own
+  other <- counts$observed$other
+  share <- counts$expected$own / pmax(counts$expected$own + counts$expected$other, 1e-300)
+  # With more counts than this, the cells' own spread shows the same.
+  at <- which(own <= 20)
+  at_least <- function(count, rest) {
+    ifelse(count > 0, stats::pbeta(share[at], pmax(count, 1e-9), rest + 1), 1)
+  }
+  upper <- (at_least(own[at], other[at]) +
+    ifelse(other[at] > 0, at_least(own[at] + 1, pmax(other[at] - 1, 0)), 0)) /
+    2
+  replace(0 * own, at, 2 * pmin(upper, 1 - upper))
+}
+
 log2_fold_changes <- function(counts) {
   log2((counts$observed$own + 0.5) / (counts$expected$own * count_level(counts, "other") + 0.5))
 }
@@ -112,11 +139,16 @@ library_shift <- function(compared, shares) {
       mean_variance(compared$other) +
       added_variances(compared)
   )
+  effect <- compared$effect - compared$shift
   shift <- 0 * slope
-  # The largest changes come first, since they may have moved all the others.
-  cutoff <- pmax(apply(abs(compared$effect) / pmax(error, 1e-300), 2, max) / 2, 4)
-  for (round in 1:8) {
-    clear <- abs(compared$effect - shift) > by_column(error, cutoff)
+  # The largest changes may have moved all the others, so at first at most half the library is out.
+  cutoff <- apply(abs(effect) / pmax(error, 1e-300), 2, function(size) {
+    ranked <- order(size, decreasing = TRUE)
+    max(4, size[ranked][-1][cumsum(shares[ranked])[-1] > 0.5])
+  })
+  # Three rounds settle it when most genes are unchanged. When they are not, nothing can.
+  for (round in 1:3) {
+    clear <- abs(effect - shift) > by_column(error, cutoff)
     # The more genes change, the more do so unclearly, so the cutoff falls to that of an FDR of 0.2.
     cutoff <- pmax(cutoff / 2, pmin(-stats::qnorm(0.1 * colSums(clear) / nrow(clear)), 4))
     changed <- shares * clear

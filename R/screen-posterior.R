@@ -129,8 +129,8 @@ summarise_totals <- function(totals, chains, keep, shift) {
   list(
     mean = mean,
     direct = totals$direct / draws,
-    lower = shift + lower_limit(mean - shift, square, totals$acting / draws),
-    upper = shift - lower_limit(shift - mean, square, totals$acting / draws),
+    lower = pmin(shift, 0) + lower_limit(mean - shift, square, totals$acting / draws),
+    upper = pmax(shift, 0) - lower_limit(shift - mean, square, totals$acting / draws),
     lfsr = lfsr(totals$positive, totals$negative, draws),
     rhat = ifelse(varies, sqrt(variance / within), NA_real_),
     ess = ifelse(varies, draws * pmin(1, variance / batch_variance), NA_real_),

@@ -2,6 +2,7 @@
 #'
 #' Compares the cells that have a guide with the control cells, or without `control` with all other
 #' cells. The false discovery rate is Benjamini and Hochberg's, over the genes of each guide.
+#' For one over the whole table, use `p.adjust(p_value, "BH")`.
 #'
 #' @details
 #' The `"permutation"` test takes its p-value from the distribution of the difference over all ways
@@ -11,7 +12,8 @@
 #'   must stand out against that too.
 #' * When a guide changes abundant genes, every other gene's share of the library moves the other
 #'   way. With counts, a difference must lie beyond that shift as well as beyond zero. `effect` and
-#'   `log2_fold_change` are of the shares, so they include it.
+#'   `log2_fold_change` are of the shares, so they include it. The same goes for the shift that
+#'   a depth covariate gives to a guide whose cells were only sequenced less.
 #'
 #' `"welch"` is Welch's t-test, as in the published screen study. It makes false calls on real
 #' counts unless guides have hundreds of cells.
@@ -76,6 +78,9 @@ run_gene_test <- function(test, screen, job) {
     "Testing every gene against every guide",
     "Test fewer guides at a time."
   )
+  if (test != "welch") {
+    screen <- refit_covariates(screen, job)
+  }
   compared <- compare_guides(screen, job)
   too_few <- has_too_few(compared)
   p_value <- gene_tests[[test]](compared, screen, job)
@@ -101,12 +106,8 @@ gene_tests <- list(
   permutation = function(compared, screen, job) {
     effect <- compared$effect
     beyond <- effect - pmin(pmax(effect, pmin(compared$shift, 0)), pmax(compared$shift, 0))
-    if (!is.null(compared$counts)) {
-      # Residuals of nothing but zeros differ only by depth.
-      beyond[compared$counts$observed$own + compared$counts$observed$other == 0] <- 0
-    }
     beyond[, !compared$is_target] <- 0
-    cpp_permutation_p_values(
+    p_value <- cpp_permutation_p_values(
       screen$expression,
       compared$guides,
       compared$reference,
@@ -114,6 +115,8 @@ gene_tests <- list(
       added_variances(compared),
       job
     )
+    # Zeros' residuals differ by depth and by batch, which a permutation takes for evidence.
+    if (is.null(compared$counts)) p_value else pmax(p_value, poisson_p_values(compared$counts))
   },
   welch = function(compared, screen, job) {
     first <- mean_variance(compared$own)

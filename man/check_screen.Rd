@@ -34,7 +34,7 @@ column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}},
 \item{control}{The names of the negative control guides. Give each its own label where you can, so
 that the variance between guides can be learnt.}
 
-\item{own_genes}{Each target's own gene, as a vector named by target. By default it is the gene
+\item{own_genes}{Each target's own gene, as a vector named by target or a table of the two. By default it is the gene
 whose name is in the label, as in \code{"STAT1"}, \code{"STAT1g2"}, \code{"sgSTAT1"} or \code{"STAT1_TSS"}.}
 
 \item{assay}{Which assay or layer of a container to use.}

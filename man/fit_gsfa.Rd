@@ -91,7 +91,8 @@ gene's. Each guide learns its own weights on these.
 free effect.
 \item The two allowances of \code{\link[=test_genes]{test_genes()}} are made: for the variance between control guides, and for
 the shift in every gene's share of the library when abundant genes change. A total effect
-includes that shift, and to count towards the LFSR it must lie beyond it.
+includes that shift, and to count towards the LFSR it must lie beyond it. Its interval spans
+the effect with and without the shift.
 \item A guide's mean counts for less when a few of its cells stand out. A guide with fewer than 5
 cells is named in a message, and has effects of 0 with an LFSR of 1.
 }

@@ -20,7 +20,7 @@ normalize_counts(
 \item{counts}{Counts of cells by genes, in any of the forms in \link{omicsplan_inputs}. Corrected
 counts may have decimals.}
 
-\item{covariates}{A vector or a table with a row for each cell, such as batch and depth, or names
+\item{covariates}{A vector or a table with a row for each cell, such as its batch, or names
 of columns of \code{counts}. Text, factors and a few whole numbers are treated as categories.}
 
 \item{genes}{How many genes of highest deviance to keep, or their names, or a logical vector.
@@ -46,6 +46,9 @@ al. 2019), keeps chosen genes, and regresses out covariates. Library sizes come 
 Cells with no counts are left out, with a message.
 }
 \details{
+Covariates are removed here without regard to guides. \code{\link[=fit_gsfa]{fit_gsfa()}} and \code{\link[=test_genes]{test_genes()}} fit them
+again beside the guides, so a guide that is uneven over batches keeps its effect.
+
 The residuals are not stored. The result refers to the sparse counts, and \code{\link[=fit_gsfa]{fit_gsfa()}} and
 \code{\link[=test_genes]{test_genes()}} compute what they need a block of cells at a time.
 }

@@ -37,6 +37,7 @@ than two cells on either side, has a p-value of 1.
 \description{
 Compares the cells that have a guide with the control cells, or without \code{control} with all other
 cells. The false discovery rate is Benjamini and Hochberg's, over the genes of each guide.
+For one over the whole table, use \code{p.adjust(p_value, "BH")}.
 }
 \details{
 The \code{"permutation"} test takes its p-value from the distribution of the difference over all ways
@@ -47,7 +48,8 @@ and for rarely detected genes, and draws no random numbers. It makes two more al
 must stand out against that too.
 \item When a guide changes abundant genes, every other gene's share of the library moves the other
 way. With counts, a difference must lie beyond that shift as well as beyond zero. \code{effect} and
-\code{log2_fold_change} are of the shares, so they include it.
+\code{log2_fold_change} are of the shares, so they include it. The same goes for the shift that
+a depth covariate gives to a guide whose cells were only sequenced less.
 }
 
 \code{"welch"} is Welch's t-test, as in the published screen study. It makes false calls on real

@@ -50,3 +50,48 @@ test_that("assigned guides agree with the top guide, and show the positive contr
   check <- check_screen(y, guides, "non-targeting", many$positive_controls[2:1])
   expect_output(print(check), "Controls pass.*9 of 10 targets")
 })
+
+controls <- screen$target == "non-targeting"
+counts <- screen$counts[controls, ]
+batch <- screen$covariates$batch[controls]
+
+thinned <- function(labels, genes, rate) {
+  rates <- matrix(1, 1, ncol(counts), dimnames = list("a", colnames(counts)))
+  rates[, genes] <- rate
+  thin_counts(counts, labels, rates)
+}
+
+test_that("a guide that lies in one batch gives no call on rare genes", {
+  withr::local_seed(1)
+  calls <- vapply(
+    levels(batch),
+    function(level) {
+      has <- seq_along(batch) %in% sample(which(batch == level), 150)
+      sum(quietly(test_genes(normalize_counts(counts, batch), has))$fdr < 0.05)
+    },
+    0
+  )
+  expect_lte(sum(calls), 1)
+})
+
+test_that("a depth covariate gives no call to cells that were only sequenced less", {
+  withr::local_seed(2)
+  labels <- sample(c("a", "b", "nt"), nrow(counts), TRUE)
+  shallow <- thinned(labels, TRUE, 0.3)
+  y <- normalize_counts(shallow, data.frame(log(Matrix::rowSums(shallow)), batch))
+  calls <- function(calls) data.frame(calls = sum(calls$called))
+  expect_lte(max(score_methods(y, labels, "nt", calls)$calls), 1)
+})
+
+test_that("a guide that goes with a batch keeps its effect, and hands none to others", {
+  withr::local_seed(1)
+  labels <- ifelse(runif(nrow(counts)) < ifelse(batch == "rep_1", 0.8, 0.1), "a", "nt")
+  labels[labels == "nt" & batch == "rep_1" & runif(nrow(counts)) < 0.7] <- "b"
+  y <- normalize_counts(thinned(labels, "CMTM6", 0.2), batch)
+  for (method in screen_methods) {
+    own <- subset(quietly(method(y, labels, "nt")), gene == "CMTM6")
+    expect_identical(own$called, c(TRUE, FALSE))
+  }
+  own <- subset(quietly(test_genes(y, labels, "nt")), gene == "CMTM6")
+  expect_near(own$log2_fold_change, c(log2(0.2), 0), 0.4)
+})
