@@ -15,7 +15,7 @@ reading_bytes <- function(cells, genes, threads) {
 }
 
 gene_test_bytes <- function(cells, genes, guides, threads) {
-  reading_bytes(cells, genes, threads) + 250 * as.double(genes) * guides
+  reading_bytes(cells, genes, threads) + 180 * as.double(genes) * guides
 }
 
 # `draws` is how many each chain stores.
@@ -28,7 +28,9 @@ gsfa_bytes <- function(cells, genes, contrasts, factors, threads, chains = 1, dr
   } else {
     4 * cells * columns
   }
-  start <- 64 * genes * (factors + 4)
-  effects <- chains * genes * contrasts * (220 + 20 * draws)
+  start <- genes * (64 * (factors + 4) + 40 * (chains - 1) * factors)
+  # The pooled sums and their summaries, those of the running chains, and each chain's last state.
+  each_pair <- 280 + 85 * busy_threads(min(threads, chains)) + chains * (10 + 24 * draws)
+  effects <- genes * contrasts * each_pair
   data + reading_bytes(cells, genes, threads) + start + effects + 12 * cells * factors
 }

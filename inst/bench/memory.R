@@ -81,7 +81,7 @@ jobs <- list(
   job("fit_gsfa", "many guides", guided, list(c(1000, 4000, 100), c(1000, 6000, 300)),
       screen(10, iterations = 20)),
   job("fit_gsfa", "draws", cells, list(c(500, 4000), c(500, 12000)),
-      screen(10, iterations = 400, draws = TRUE)),
+      screen(10, iterations = 100, chains = 4, draws = TRUE)),
   job("choose_factors", "", cells, list(c(2000, 10000), c(10000, 3000)), \(n, p) screen()(n, p)[1]),
   job("test_genes", "", guided, list(c(1000, 5000, 100), c(1000, 8000, 300)), screen()),
   job("cov_matrix", "", "%s genes", list(3000, 5000), \(p) list(diag(p) + 0.5)),

@@ -31,9 +31,9 @@ for (cells in c(1e5, 1e6)) {
   record("normalize_counts()", input, screen, function(data) normalize_counts(data$y, genes = 1000))
   record("test_genes()", input, screen, function(data) test_genes(data$y, data$guides))
   for (iterations in c(1000, 11000)) {
-    job <- paste0("fit_gsfa(), ", commas(iterations), " iterations")
+    job <- paste0("fit_gsfa(), one chain of ", commas(iterations), " iterations")
     record(job, input, c(screen, iterations = iterations), function(data) {
-      fit_gsfa(data$y, data$guides, 10, iterations = data$iterations, seed = 1)
+      fit_gsfa(data$y, data$guides, 10, iterations = data$iterations, chains = 1, seed = 1)
     })
   }
 }
