@@ -9,15 +9,19 @@
 #' connection. Each reweighting gives gene `i` the weight `1 / (1 + sum(abs(O[i, -i])))`, and refits
 #' with the penalty on a pair multiplied by the mean of its two weights.
 #'
-#' The default grid starts just under the largest correlation and falls by 15% at each step. It
-#' stops three steps past the least extended BIC, or when there are more than 25 edges for each gene
-#' or 100,000 in all. A message says when the least value is at an end of the grid. With few samples
-#' the criterion favours very sparse networks; give one `rho`, or lower `gamma`, for a denser one.
+#' The default grid starts just under the largest correlation and falls by 15% at each step, to
+#' 0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to
+#' 200 genes the whole grid is fitted. With more, it stops once a generous forecast, from the lassos
+#' of a sample of genes, finds no lower value ahead, or at a fit with more than 60 edges for each
+#' gene or 100,000 in all. A message says when the least value is at an end of the grid, or when
+#' that limit cut the grid short. With few samples the criterion favours very sparse networks; give
+#' one `rho`, or lower `gamma`, for a denser one.
 #'
 #' A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
 #' to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways, or as
-#' little as 4 if the network falls into small parts. A dense network can need more, and is refused
-#' when the fit finds that it would pass the limit.
+#' little as 4 if the network falls into small parts. A dense network, which reweighting can make
+#' of a sparse one, can need twice as much, and is refused when the fit finds that it would pass the
+#' limit.
 #'
 #' @inheritParams fit_penalized
 #' @param rho One or more positive penalties, or `NULL` for a grid that adapts to the data.
@@ -96,7 +100,7 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads, budget) {
     )
   }
   core$path$edges <- as.integer(core$path$edges)
-  report_grid_end(core$path)
+  report_grid_end(core$path, core$too_dense)
   fits <- list(
     lasso = new_network(core, core$plain, "lasso", genes, nrow(x), core$objectives[1]),
     scale_free = new_network(core, core$reweighted, "scale_free", genes, nrow(x), core$objectives)
@@ -111,15 +115,21 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads, budget) {
   fits
 }
 
-report_grid_end <- function(path) {
+report_grid_end <- function(path, too_dense) {
   best <- which.min(path$ebic)
-  if (length(path$rho) < 2 || !best %in% c(1, length(path$rho)) || path$edges[best] == 0) {
-    return()
+  last <- length(path$rho)
+  if (too_dense && (best < last || last == 1)) {
+    # The criterion may yet fall, so the sparse end would be the wrong way to point.
+    inform(
+      "The grid stops at {.arg rho} {figure(path$rho[last])}, where {commas(path$edges[last])} edges
+       make fits slow. The extended BIC may be lower at a smaller {.arg rho}."
+    )
+  } else if (last > 1 && best %in% c(1, last) && path$edges[best] > 0) {
+    inform(
+      "The extended BIC is least at the {if (best == 1) 'sparse' else 'dense'} end of the grid, at
+       {.arg rho} {figure(path$rho[best])} with {commas(path$edges[best])} edges."
+    )
   }
-  inform(
-    "The extended BIC is least at the {if (best == 1) 'sparse' else 'dense'} end of the grid, at
-     {.arg rho} {figure(path$rho[best])} with {commas(path$edges[best])} edges."
-  )
 }
 
 new_network <- function(core, network, penalty, genes, samples, objectives) {

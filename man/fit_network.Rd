@@ -42,15 +42,19 @@ penalised. Among several values of \code{rho} it takes the one of least extended
 connection. Each reweighting gives gene \code{i} the weight \code{1 / (1 + sum(abs(O[i, -i])))}, and refits
 with the penalty on a pair multiplied by the mean of its two weights.
 
-The default grid starts just under the largest correlation and falls by 15\% at each step. It
-stops three steps past the least extended BIC, or when there are more than 25 edges for each gene
-or 100,000 in all. A message says when the least value is at an end of the grid. With few samples
-the criterion favours very sparse networks; give one \code{rho}, or lower \code{gamma}, for a denser one.
+The default grid starts just under the largest correlation and falls by 15\% at each step, to
+0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to
+200 genes the whole grid is fitted. With more, it stops once a generous forecast, from the lassos
+of a sample of genes, finds no lower value ahead, or at a fit with more than 60 edges for each
+gene or 100,000 in all. A message says when the least value is at an end of the grid, or when
+that limit cut the grid short. With few samples the criterion favours very sparse networks; give
+one \code{rho}, or lower \code{gamma}, for a denser one.
 
 A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
 to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways, or as
-little as 4 if the network falls into small parts. A dense network can need more, and is refused
-when the fit finds that it would pass the limit.
+little as 4 if the network falls into small parts. A dense network, which reweighting can make
+of a sparse one, can need twice as much, and is refused when the fit finds that it would pass the
+limit.
 }
 \examples{
 pilot <- example_pilot()

@@ -64,10 +64,10 @@ Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweight
                          Named("edges") = pluck(fit.path, &PathPoint::edges),
                          Named("ebic") = pluck(fit.path, &PathPoint::ebic),
                          Named("optimality") = pluck(fit.path, &PathPoint::residual));
-  return Rcpp::List::create(Named("path") = path, Named("plain") = from_network(fit.plain),
-                            Named("reweighted") = from_network(fit.reweighted),
-                            Named("objectives") = fit.objectives,
-                            Named("gene_sd") = pluck(fit.moments, &Moments::sd));
+  return Rcpp::List::create(
+      Named("path") = path, Named("too_dense") = fit.too_dense,
+      Named("plain") = from_network(fit.plain), Named("reweighted") = from_network(fit.reweighted),
+      Named("objectives") = fit.objectives, Named("gene_sd") = pluck(fit.moments, &Moments::sd));
 }
 
 // The matrix B' Sigma B.

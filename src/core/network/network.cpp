@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "core/linalg/products.h"
 #include "core/network/block.h"
+#include "core/network/look_ahead.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
@@ -123,23 +126,35 @@ void walk_path(const MatrixF& s, double samples, const NetworkOptions& options, 
   const auto genes = static_cast<double>(s.cols());
   const double edge_cost = std::log(samples) + 4 * options.gamma * std::log(genes);
   // Past this the Cholesky factor fills in, and a fit takes far longer than all before it.
-  const double most_edges = std::min(25 * genes, 1e5);
+  const double most_edges = std::min(60 * genes, 1e5);
+  // Up to this many genes the whole grid is quick.
+  constexpr Index few = 200;
   const bool adaptive = options.rhos.empty();
+  const std::vector<double> rhos = adaptive ? default_rhos(s) : options.rhos;
+  std::optional<LookAhead> ahead;
+  if (adaptive && s.cols() > few) ahead.emplace(s, rhos, Criterion{samples, edge_cost});
   Network network = {{VectorD::Ones(s.cols()), {}}};
   Index best = 0;
-  for (const double rho : adaptive ? default_rhos(s) : options.rhos) {
-    network = solve(s, rho, VectorD::Ones(s.cols()), network.precision);
-    const Index edges = length(network.precision.edges);
-    const double ebic = edge_cost * static_cast<double>(edges) - samples * network.log_likelihood;
-    fit.path.push_back({rho, edges, ebic, network.residual});
-    if (length(fit.path) == 1 || ebic < fit.path[best].ebic) {
-      best = length(fit.path) - 1;
+  for (Index step = 0; step < length(rhos); ++step) {
+    network = solve(s, rhos[step], VectorD::Ones(s.cols()), network.precision);
+    const auto edges = static_cast<double>(network.precision.edges.size());
+    // A matrix that is not positive definite has no likelihood.
+    const double ebic = std::isfinite(network.residual)
+                            ? edge_cost * edges - samples * network.log_likelihood
+                            : std::numeric_limits<double>::infinity();
+    fit.path.push_back({rhos[step], length(network.precision.edges), ebic, network.residual});
+    if (step == 0 || ebic < fit.path[best].ebic) {
+      best = step;
       fit.plain = network;
     }
     progress.advance();
-    // While rho is large, edges are too shrunken to pay their way, so a rise then means little.
-    const bool past_minimum = length(fit.path) > best + 2 && (best > 0 || edges > 5 * s.cols());
-    if (adaptive && (past_minimum || static_cast<double>(edges) > most_edges)) break;
+    if (!ahead) continue;
+    fit.too_dense = edges > most_edges && step + 1 < length(rhos);
+    if (fit.too_dense) break;
+    // The criterion can rise for many steps and then fall below its first minimum. Near the least
+    // value the forecast is too rough to judge, so two steps past it are always fitted.
+    const double drop = ebic - fit.path[best].ebic;
+    if (step >= best + 2 && !ahead->may_fall(step, edges, drop, most_edges)) break;
   }
 }
 

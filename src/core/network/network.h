@@ -29,8 +29,9 @@ struct PathPoint {
 struct NetworkFit {
   std::vector<Moments> moments;
   std::vector<PathPoint> path;
-  Network plain;       // at the least extended BIC
-  Network reweighted;  // the same if there was no reweighting
+  bool too_dense = false;  // whether that is why the default grid stopped
+  Network plain;           // at the least extended BIC
+  Network reweighted;      // the same if there was no reweighting
   // The log-penalised objective of the plain fit, and after each reweighting.
   std::vector<double> objectives;
 };
