@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "core/linalg/cholesky.h"
 #include "core/linalg/packed_symmetric.h"
@@ -62,13 +63,13 @@ Elimination cholesky_pattern(const SparseSymmetric& precision) {
 
 SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
     : pattern(cholesky_pattern(precision)) {
-  const ColumnReducer reducer(precision, *this);
+  auto reducer = std::make_unique<ColumnReducer>(precision, *this);
   regressions.slopes.resize(length(pattern.parents));
   regressions.variances.resize(pattern.head);
   VectorD column = VectorD::Zero(pattern.size());
   for (Index j = 0; j < pattern.head; ++j) {
     check_cancelled();
-    reducer.reduce(j, column.data(), 0);
+    reducer->reduce(j, column.data(), 0);
     if (!(column[j] > 0)) return;
     log_determinant += std::log(column[j]);
     regressions.variances[j] = 1 / column[j];
@@ -83,9 +84,10 @@ SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
   core_root = large_matrix<double>(pattern.core(), pattern.core());
   parallel_ranges(pattern.core(), 64, [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) {
-      reducer.reduce(pattern.head + j, core_root.col(j).setZero().data(), pattern.head);
+      reducer->reduce(pattern.head + j, core_root.col(j).setZero().data(), pattern.head);
     }
   });
+  reducer.reset();
   definite = factor_cholesky(core_root);
   if (!definite) return;
   log_determinant += 2 * core_root.diagonal().array().log().sum();

@@ -88,7 +88,11 @@ class ColumnSweeps {
   // Each edge is the mean of what its two genes' lassos say.
   SparseSymmetric precision() const {
     SparseSymmetric result = {VectorD(size_), {}};
+    std::vector<Edge>& edges = result.edges;
+    std::size_t most = 0;
+    for (const Lasso& lasso : lassos_) most += lasso.genes.size();
     std::vector<Edge> halves;
+    halves.reserve(most);
     for (Index j = 0; j < size_; ++j) {
       const Lasso& lasso = lassos_[j];
       result.diagonal[j] = 1 / lasso.variance;
@@ -101,11 +105,12 @@ class ColumnSweeps {
     const auto key = [](const Edge& edge) { return std::pair(edge.to, edge.from); };
     std::sort(halves.begin(), halves.end(),
               [&](const Edge& a, const Edge& b) { return key(a) < key(b); });
+    edges.reserve(halves.size() / 2 + size_);
     for (const Edge& half : halves) {
-      if (!result.edges.empty() && key(result.edges.back()) == key(half)) {
-        result.edges.back().value += half.value;
+      if (!edges.empty() && key(edges.back()) == key(half)) {
+        edges.back().value += half.value;
       } else {
-        result.edges.push_back(half);
+        edges.push_back(half);
       }
     }
     return result;
@@ -237,6 +242,11 @@ class ColumnSweeps {
       lasso.slopes.resize(lasso.genes.size(), 0);
     }
     tidy_working_set(j, column, postponed);
+    // These grow as the square of the degree, and a whole batch of them would rival W.
+    if (length(lasso.genes) > hub_degree / 3) {
+      space.solver = QuadraticSolver();
+      space.gram = std::vector<float>();
+    }
     column[j] = 1;
     lasso.change = (column - w_.col(j).head(size_)).cwiseAbs().maxCoeff();
     if (momentum > 0) column += momentum * (column - w_.col(j).head(size_));
