@@ -2,12 +2,15 @@
 #' @export
 autoplot.omicsplan_study <- function(object, what = "boxplot", metric = NULL, ...) {
   check_no_dots(...)
-  kinds <- c("boxplot", "roc", "calibration")
+  kinds <- c("boxplot", "means", "roc", "calibration")
   what <- check_choice(what, c(kinds, study_metrics(object)))
-  if (what %in% kinds[-1]) {
+  if (what %in% c("roc", "calibration")) {
     return(autoplot(tidy(object, "roc"), what))
   }
-  metric <- if (what == "boxplot") metric %||% main_metric(object) else what
+  metric <- if (what %in% kinds) metric %||% main_metric(object) else what
+  if (what == "means") {
+    return(plot_means(summary(object, metric)))
+  }
   plot_boxes(plain_table(object), study_metrics(object, metric))
 }
 
@@ -82,6 +85,46 @@ plot_boxes <- function(table, metrics) {
       fill = "Method"
     ) +
     long_labels(data)
+}
+
+plot_means <- function(table) {
+  data <- new_table(
+    panel = in_order(table$model),
+    method = in_order(table$method),
+    metric = in_order(metric_label(table$metric)),
+    !!!table[c("n", "mean", "mcse")]
+  )
+  data <- data[is.finite(data$mean), ]
+  if (nrow(data) == 0) {
+    refuse("No fit has a value of {.field {unique(table$metric)}}, so there is nothing to show.")
+  }
+  sizes <- sort(unique(data$n))
+  base_plot(
+    data,
+    ggplot2::aes(
+      .data$n,
+      .data$mean,
+      ymin = .data$mean - .data$mcse,
+      ymax = .data$mean + .data$mcse,
+      colour = .data$method
+    ),
+    nlevels(data$method)
+  ) +
+    # ggplot2 complains of a panel in which no line has two points.
+    ggplot2::geom_line(
+      data = data[vctrs::vec_duplicate_detect(data[c("panel", "method", "metric")]), ]
+    ) +
+    ggplot2::geom_linerange(na.rm = TRUE) +
+    ggplot2::geom_point(size = 1.2) +
+    metric_panels(data) +
+    ggplot2::scale_x_log10(breaks = sizes, guide = ggplot2::guide_axis(check.overlap = TRUE)) +
+    ggplot2::labs(
+      x = "Sample size",
+      y = if (length(unique(data$metric)) == 1) as.character(data$metric[1]),
+      colour = "Method",
+      caption = "Bars: one Monte Carlo standard error each way."
+    ) +
+    ggplot2::theme(panel.spacing.x = ggplot2::unit(1, "lines"))
 }
 
 #' @rdname study_results

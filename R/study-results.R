@@ -46,8 +46,10 @@ merge_repeats <- function(rows, metrics) {
 #' @param object,x A study from [run_study()].
 #' @param metric Which metrics to use. By default `summary()` takes all, and `autoplot()` the main
 #'   one: `rmse`, `auc` or `sensitivity`.
-#' @param what For `tidy()`, `"fits"` or `"roc"`. For `autoplot()`, `"boxplot"`, `"roc"`, or for a
-#'   screen `"calibration"`. The name of a metric here means its box plot.
+#' @param what For `tidy()`, `"fits"` or `"roc"`. For `autoplot()`, `"boxplot"`, `"means"`,
+#'   `"roc"`, or for a screen `"calibration"`. The name of a metric here means its box plot.
+#'   `"means"` draws each mean and its Monte Carlo standard error against sample size, with a line
+#'   for each method and a panel for each model.
 #' @param ... Must be empty.
 #' @return
 #' * `summary()`: a tibble with a row for each model, size, method and metric, giving `mean`, `sd`,
@@ -62,6 +64,7 @@ merge_repeats <- function(rows, metrics) {
 #' study <- study_network(n = c(50, 200), replicates = 10, seed = 1)
 #' summary(study, "rmse")
 #' autoplot(study, metric = "r2")
+#' autoplot(study, "means")
 NULL
 
 check_study <- function(study) {

@@ -19,8 +19,10 @@
 \arguments{
 \item{object, x}{A study from \code{\link[=run_study]{run_study()}}.}
 
-\item{what}{For \code{tidy()}, \code{"fits"} or \code{"roc"}. For \code{autoplot()}, \code{"boxplot"}, \code{"roc"}, or for a
-screen \code{"calibration"}. The name of a metric here means its box plot.}
+\item{what}{For \code{tidy()}, \code{"fits"} or \code{"roc"}. For \code{autoplot()}, \code{"boxplot"}, \code{"means"},
+\code{"roc"}, or for a screen \code{"calibration"}. The name of a metric here means its box plot.
+\code{"means"} draws each mean and its Monte Carlo standard error against sample size, with a line
+for each method and a panel for each model.}
 
 \item{metric}{Which metrics to use. By default \code{summary()} takes all, and \code{autoplot()} the main
 one: \code{rmse}, \code{auc} or \code{sensitivity}.}
@@ -45,6 +47,7 @@ means.
 study <- study_network(n = c(50, 200), replicates = 10, seed = 1)
 summary(study, "rmse")
 autoplot(study, metric = "r2")
+autoplot(study, "means")
 }
 \seealso{
 \code{\link[=compare_methods]{compare_methods()}}

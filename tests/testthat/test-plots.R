@@ -54,3 +54,25 @@ test_that("a GSFA fit's plots show its tables, and names stay text", {
   scree <- choose_factors(screen$y, 6)
   expect_equal(10^layer(autoplot(scree))$y, scree$eigenvalue)
 })
+
+test_that("a study's means are drawn with their errors, by method and model", {
+  study <- run_study(list(a = toy_model(), b = toy_model(20)), c(30, 50), replicates = 5, seed = 1)
+  cells <- study[c("n", "method", "model")]
+  means <- aggregate(study$rmse, cells, mean)
+  errors <- aggregate(study$rmse, cells, sd)$x / sqrt(5)
+  drawing <- autoplot(study, "means")
+  lines <- layer(drawing)
+  rows <- match(signif(means$x, 10), signif(lines$y, 10))
+  expect_equal(10^lines$x[rows], means$n)
+  expect_equal(c("a", "b")[lines$PANEL[rows]], means$model)
+  expect_equal(unique(study$method)[lines$group[rows]], means$method)
+  expect_equal(sort(layer(drawing, 2)$ymax), sort(means$x + errors))
+  expect_equal(sort(layer(drawing, 2)$ymin), sort(means$x - errors))
+  several <- layer(autoplot(study, "means", c("r2", "mse")), 3)
+  expect_identical(nlevels(several$PANEL), 4L)
+  expect_equal(sort(several$y), sort(summary(study, c("r2", "mse"))$mean))
+  withr::local_pdf(NULL)
+  expect_silent(print(autoplot(study[study$n == 30 & study$replicate == 1, ], "means")))
+  study$r2 <- NA_real_
+  expect_refusal(autoplot(study, "means", "r2"), "nothing to show")
+})
