@@ -37,7 +37,7 @@ reference:
       - simulate_data
       - check_design
   - title: Data and options
-    contents: [omicsplan_inputs, example_pilot, omicsplan-package]
+    contents: [omicsplan_inputs, example_pilot, plot_results, omicsplan-package]
 
 articles:
   - title: Guides

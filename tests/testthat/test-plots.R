@@ -76,3 +76,16 @@ test_that("a study's means are drawn with their errors, by method and model", {
   study$r2 <- NA_real_
   expect_refusal(autoplot(study, "means", "r2"), "nothing to show")
 })
+
+test_that("plot() draws what autoplot() makes, for every class", {
+  methods <- getNamespaceInfo("omicsplan", "S3methods")
+  classes <- unlist(methods[methods[, 1] == "autoplot", 2])
+  expect_true("omicsplan_study" %in% classes)
+  expect_setequal(unlist(methods[methods[, 1] == "plot", 2]), classes)
+  fit <- fit_network(pilot$x, c(0.6, 0.3, 0.05))
+  withr::local_pdf(NULL)
+  grDevices::dev.control("enable")
+  drawn <- expect_invisible(plot(fit, "path"))
+  expect_gt(length(grDevices::recordPlot()[[1]]), 0)
+  expect_equal(layer(drawn), layer(autoplot(fit, "path")))
+})
