@@ -134,8 +134,8 @@ count_guides <- function(screen) {
   max(ncol(screen$guides), 0) - length(screen$control) + max(ncol(screen$control_guides), 0)
 }
 
-# assign_guides() leaves each target's single guides on its result. They are believed only while they
-# still add up to it.
+# assign_guides() leaves each target's single guides on its result. They are believed only while
+# they still add up to it.
 guide_sources <- function(guides) {
   sources <- attr(guides, "sources")
   if (

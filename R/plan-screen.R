@@ -7,8 +7,8 @@
 #' From a pilot's fit, a screen is made of the pilot's own cells on which no guide acts, drawn with
 #' replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
 #' posterior mean effects are planted in them: counts are thinned or added to. The power is for the
-#' effects that the pilot called; those that it missed are weaker, and need more cells. A call counts
-#' as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
+#' effects that the pilot called; those that it missed are weaker, and need more cells. A call
+#' counts as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
 #' `vignette("performance")` sets planned against real power.
 #'
 #' A count of cells is for one label of the fit. If its labels were targets, the count is for a
@@ -125,8 +125,8 @@ check_costs <- function(costs, budget) {
       (sum(check_numbers(costs, 0)) == 0 || !identical(sort(names(costs)), c("cell", "sequencing")))
   ) {
     refuse(
-      "{.arg costs} must be {.code c(cell = , sequencing = )}: the cost of preparing one cell, and of
-       sequencing it to a depth of 1."
+      "{.arg costs} must be {.code c(cell = , sequencing = )}: the cost of preparing one cell, and
+       of sequencing it to a depth of 1."
     )
   }
 }

@@ -1,13 +1,13 @@
 #' Assign guides to cells
 #'
-#' Tells the guides that a cell holds from the stray molecules of others, by their UMI counts. A cell
-#' can get any number of guides, so it serves low and high multiplicity alike.
+#' Tells the guides that a cell holds from the stray molecules of others, by their UMI counts. A
+#' cell can get any number of guides, so it serves low and high multiplicity alike.
 #'
 #' @details
 #' A guide's counts are a mixture of a negative binomial background and a log-normal signal. Each
-#' guide has its own level of both, and all share their spreads. A cell has a guide when its count is
-#' signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are all
-#' signal.
+#' guide has its own level of both, and all share their spreads. A cell has a guide when its count
+#' is signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are
+#' all signal.
 #'
 #' With `targets`, the result remembers the single guides. So [fit_gsfa()], [test_genes()] and
 #' [check_screen()] take a `control` by its target or by its guides, and learn the variance between
@@ -47,10 +47,8 @@ assign_guides <- function(counts, targets = NULL, assay = NULL) {
     gene_names(table)
   )
   rownames(guides) <- sample_names(table)
-  each <- tabulate(pmin(Matrix::rowSums(guides), 2) + 1, 3)
-  inform(
-    "{commas(each[2])} cells have one guide, {commas(each[3])} several and {commas(each[1])} none."
-  )
+  each <- vapply(tabulate(pmin(Matrix::rowSums(guides), 2) + 1, 3), commas, "")
+  inform(paste(each[2], "cells have one guide,", each[3], "several and", each[1], "none."))
   if (is.null(targets)) {
     return(guides)
   }
@@ -94,7 +92,8 @@ read_targets <- function(sheet, guides) {
   targets <- as_labels(sheet$values)[rows]
   if (anyNA(targets)) {
     refuse(
-      "{.arg targets} has no target for {sum(is.na(targets))} guide{?s}: {some(guides[is.na(targets)])}."
+      "{.arg targets} has no target for {sum(is.na(targets))} guide{?s}:
+       {some(guides[is.na(targets)])}."
     )
   }
   droplevels(targets)
@@ -129,7 +128,8 @@ fit_guide_mixture <- function(pairs, chance, cells) {
   total <- function(values) c(rowsum(pairs$cells * values, pairs$guide))
   held <- total(chance)
   logs <- log(pairs$count)
-  # Five cells' worth of the screen's own centre keeps a rare guide's from sinking into its background.
+  # Five cells' worth of the screen's own centre keeps a rare guide's from sinking into its
+  # background.
   common <- sum(total(chance * logs)) / sum(held)
   centre <- (total(chance * logs) + 5 * common) / (held + 5)
   stray <- (total((1 - chance) * pairs$count) + 0.5) / pmax(cells - held, 1)

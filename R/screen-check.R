@@ -6,23 +6,24 @@
 #'
 #' @details
 #' The variance between guides is learnt without the guide that is being tested. With more than ten
-#' control guides they are tested a tenth at a time. A single control label is dealt into five parts,
-#' which checks the test but cannot show whether guides differ.
+#' control guides they are tested a tenth at a time. A single control label is dealt into five
+#' parts, which checks the test but cannot show whether guides differ.
 #'
 #' The controls pass when under 1% of their pairs with a gene are called. The targets' own genes
 #' were named in advance, so their false discovery rate is over those tests alone.
 #'
 #' @inheritParams fit_gsfa
-#' @param own_genes Each target's own gene, as a vector named by target or a table of the two. By default it is the gene
-#'   whose name is in the label, as in `"STAT1"`, `"STAT1g2"`, `"sgSTAT1"` or `"STAT1_TSS"`.
+#' @param own_genes Each target's own gene, as a vector named by target or a table of the two. By
+#'   default it is the gene whose name is in the label, as in `"STAT1"`, `"STAT1g2"`, `"sgSTAT1"` or
+#'   `"STAT1_TSS"`.
 #' @param x,object The result of `check_screen()`.
 #' @param what `"controls"` or `"targets"`. By default `tidy()` gives both, and `autoplot()` draws
 #'   the controls.
 #' @param ... Must be empty.
 #' @return A check, which prints its verdict. `tidy()` gives the columns of [test_genes()], and
 #'   `check`: `"control"` for a control guide and any gene, or `"target"` for a target and its own
-#'   gene. `autoplot()` draws the controls' p-values against those of chance, or each target's effect
-#'   on its own gene.
+#'   gene. `autoplot()` draws the controls' p-values against those of chance, or each target's
+#'   effect on its own gene.
 #' @examples
 #' set.seed(1) # synthetic counts, in which each target halves its own gene
 #' guide <- sample(c("gene1", "gene2", "NT1", "NT2", "NT3"), 1000, TRUE)

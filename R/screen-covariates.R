@@ -1,8 +1,8 @@
 # Covariates that go with guides. normalize_counts() removes them without knowing the guides.
 
-# A covariate that is removed alone takes part of any guide that goes with it, and hands the opposite
-# to its other cells. So the covariates are fitted again, beside the guides. With B their basis, R
-# the residuals and M what removes the guides, the coefficients change by (B'M B)^-1 B'M R.
+# A covariate that is removed alone takes part of any guide that goes with it, and hands the
+# opposite to its other cells. So the covariates are fitted again, beside the guides. With B their
+# basis, R the residuals and M what removes the guides, the coefficients change by (B'M B)^-1 B'M R.
 # `covariance` is that of the coefficients, for a gene of unit variance.
 refit_covariates <- function(screen, job) {
   source <- screen$expression

@@ -35,25 +35,26 @@
 #' `"svd"` is the published start, which loses power and makes false calls when loadings are dense.
 #'
 #' Total effects are pooled over the chains. Factors are those of the first chain, and each has a
-#' stability that says whether the others found it too. On real screens each chain stays near its own
-#' factors, so many short chains give steadier calls than a few long ones. The fit warns when the
-#' chains disagree on over a tenth of the effects that either half of them calls: the other half's
-#' LFSR is above 0.2, or the Monte Carlo error is above 0.3 posterior standard deviations.
+#' stability that says whether the others found it too. On real screens each chain stays near its
+#' own factors, so many short chains give steadier calls than a few long ones. The fit warns when
+#' the chains disagree on over a tenth of the effects that either half of them calls: the other
+#' half's LFSR is above 0.2, or the Monte Carlo error is above 0.3 posterior standard deviations.
 #'
 #' The fit keeps up to 4,000 cells on which no guide acts, for [plan_screen()].
 #'
 #' @param y Expression of cells by genes, in any of the forms in [omicsplan_inputs], or the result
 #'   of [normalize_counts()].
 #' @param guides A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-#'   column of `y`, the result of [assign_guides()], or `NULL` for none. Cells whose label is missing are left out.
+#'   column of `y`, the result of [assign_guides()], or `NULL` for none. Cells whose label is
+#'   missing are left out.
 #' @param factors The number of factors. By default, the number that [choose_factors()] suggests.
 #' @param prior For the loadings: `"spike_slab"`, or a `"mixture"` of a narrow and a wide normal.
 #' @param start `"rotated"`, `"svd"` or `"random"`; or an earlier fit of the same data, whose chains
 #'   are then continued with its factors, priors and seed.
 #' @param iterations The number of iterations of each chain.
 #' @param keep How many of the last iterations are summarised.
-#' @param control The names of the negative control guides. Give each its own label where you can, so
-#'   that the variance between guides can be learnt.
+#' @param control The names of the negative control guides. Give each its own label where you can,
+#'   so that the variance between guides can be learnt.
 #' @param group A label for each cell, such as its type or treatment. Each group gets its own guide
 #'   effects, and all share the loadings.
 #' @param chains The number of chains. Convergence and stability need two or more.

@@ -165,8 +165,8 @@ choose_genes <- function(genes, names, source, job) {
   sort(order(-deviance)[seq_len(genes)])
 }
 
-# An orthonormal basis for a constant and the covariates. Those that measure depth come last, so that
-# their `depth_terms` hold what the others leave of them.
+# An orthonormal basis for a constant and the covariates. Those that measure depth come last, so
+# that their `depth_terms` hold what the others leave of them.
 covariate_basis <- function(covariates, sizes) {
   columns <- covariate_matrix(covariates)
   follows <- function(depth) {

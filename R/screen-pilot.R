@@ -1,7 +1,7 @@
 # New screens made of a pilot's own cells, with its effects planted in them.
 
-# What a fit keeps for that: the guides, and some cells on which none of them acts. Pearson residuals
-# are kept as their counts, with the rest of each cell's library as one more gene.
+# What a fit keeps for that: the guides, and some cells on which none of them acts. Pearson
+# residuals are kept as their counts, with the rest of each cell's library as one more gene.
 keep_pilot <- function(screen, fit, problem) {
   if (!fit$guided || !is.null(screen$group)) {
     return(NULL)

@@ -78,7 +78,10 @@ gasperini <- function() {
     list(
       guides = cbind(targets, 1 * (data$guide_counts[, controls] >= 5)),
       controls = controls,
-      own_genes = with(data$positive_controls, stats::setNames(response_id, grna_group))
+      own_genes = stats::setNames(
+        data$positive_controls$response_id,
+        data$positive_controls$grna_group
+      )
     )
   )
 }

@@ -186,7 +186,8 @@ planned_power <- function(screen, cells = c(50, 100, 200), depths = c(0.5, 1)) {
     seed = 1
   ))
   plan <- tidy(plan_screen(fit, cells, depth = depths, seed = 1))
-  wanted <- subset(tidy(fit), lfsr < 0.05 & abs(effect) >= 0.1 * fit$gene_sd[gene])
+  effects <- tidy(fit)
+  wanted <- effects[effects$lfsr < 0.05 & abs(effects$effect) >= 0.1 * fit$gene_sd[effects$gene], ]
   found <- function(calls) {
     data.frame(
       seen = mean(
@@ -214,7 +215,8 @@ published_methods <- list(
   Welch = function(...) screen_methods$permutation(..., test = "welch")
 )
 
-# The calls among the pairs that sceptre tests, with its defaults, at an FDR of 0.05 over all of them.
+# The calls among the pairs that sceptre tests, with its defaults, at an FDR of 0.05 over all of
+# them.
 beside_sceptre <- function(screen) {
   raw <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
   peer <- sceptre::import_data(
