@@ -18,14 +18,14 @@ with a column of guides and one of targets.}
 A sparse 0/1 matrix of cells by guides, or by targets.
 }
 \description{
-Tells the guides that a cell holds from the stray molecules of others, by their UMI counts. A cell
-can get any number of guides, so it serves low and high multiplicity alike.
+Tells the guides that a cell holds from the stray molecules of others, by their UMI counts. A
+cell can get any number of guides, so it serves low and high multiplicity alike.
 }
 \details{
 A guide's counts are a mixture of a negative binomial background and a log-normal signal. Each
-guide has its own level of both, and all share their spreads. A cell has a guide when its count is
-signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are all
-signal.
+guide has its own level of both, and all share their spreads. A cell has a guide when its count
+is signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are
+all signal.
 
 With \code{targets}, the result remembers the single guides. So \code{\link[=fit_gsfa]{fit_gsfa()}}, \code{\link[=test_genes]{test_genes()}} and
 \code{\link[=check_screen]{check_screen()}} take a \code{control} by its target or by its guides, and learn the variance between

@@ -29,13 +29,15 @@ the controls.}
 of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is missing are left out.}
+column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is
+missing are left out.}
 
-\item{control}{The names of the negative control guides. Give each its own label where you can, so
-that the variance between guides can be learnt.}
+\item{control}{The names of the negative control guides. Give each its own label where you can,
+so that the variance between guides can be learnt.}
 
-\item{own_genes}{Each target's own gene, as a vector named by target or a table of the two. By default it is the gene
-whose name is in the label, as in \code{"STAT1"}, \code{"STAT1g2"}, \code{"sgSTAT1"} or \code{"STAT1_TSS"}.}
+\item{own_genes}{Each target's own gene, as a vector named by target or a table of the two. By
+default it is the gene whose name is in the label, as in \code{"STAT1"}, \code{"STAT1g2"}, \code{"sgSTAT1"} or
+\code{"STAT1_TSS"}.}
 
 \item{assay}{Which assay or layer of a container to use.}
 
@@ -46,8 +48,8 @@ whose name is in the label, as in \code{"STAT1"}, \code{"STAT1g2"}, \code{"sgSTA
 \value{
 A check, which prints its verdict. \code{tidy()} gives the columns of \code{\link[=test_genes]{test_genes()}}, and
 \code{check}: \code{"control"} for a control guide and any gene, or \code{"target"} for a target and its own
-gene. \code{autoplot()} draws the controls' p-values against those of chance, or each target's effect
-on its own gene.
+gene. \code{autoplot()} draws the controls' p-values against those of chance, or each target's
+effect on its own gene.
 }
 \description{
 Asks two questions whose answers are known. Control guides should change nothing, so each is
@@ -56,8 +58,8 @@ gene. Both use the permutation test of \code{\link[=test_genes]{test_genes()}}.
 }
 \details{
 The variance between guides is learnt without the guide that is being tested. With more than ten
-control guides they are tested a tenth at a time. A single control label is dealt into five parts,
-which checks the test but cannot show whether guides differ.
+control guides they are tested a tenth at a time. A single control label is dealt into five
+parts, which checks the test but cannot show whether guides differ.
 
 The controls pass when under 1\% of their pairs with a gene are called. The targets' own genes
 were named in advance, so their false discovery rate is over those tests alone.

@@ -29,7 +29,8 @@ fit_gsfa(
 of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is missing are left out.}
+column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is
+missing are left out.}
 
 \item{factors}{The number of factors. By default, the number that \code{\link[=choose_factors]{choose_factors()}} suggests.}
 
@@ -42,8 +43,8 @@ are then continued with its factors, priors and seed.}
 
 \item{keep}{How many of the last iterations are summarised.}
 
-\item{control}{The names of the negative control guides. Give each its own label where you can, so
-that the variance between guides can be learnt.}
+\item{control}{The names of the negative control guides. Give each its own label where you can,
+so that the variance between guides can be learnt.}
 
 \item{group}{A label for each cell, such as its type or treatment. Each group gets its own guide
 effects, and all share the loadings.}
@@ -110,10 +111,10 @@ the leading factors towards sparse loadings first, from a different rotation in 
 \code{"svd"} is the published start, which loses power and makes false calls when loadings are dense.
 
 Total effects are pooled over the chains. Factors are those of the first chain, and each has a
-stability that says whether the others found it too. On real screens each chain stays near its own
-factors, so many short chains give steadier calls than a few long ones. The fit warns when the
-chains disagree on over a tenth of the effects that either half of them calls: the other half's
-LFSR is above 0.2, or the Monte Carlo error is above 0.3 posterior standard deviations.
+stability that says whether the others found it too. On real screens each chain stays near its
+own factors, so many short chains give steadier calls than a few long ones. The fit warns when
+the chains disagree on over a tenth of the effects that either half of them calls: the other
+half's LFSR is above 0.2, or the Monte Carlo error is above 0.3 posterior standard deviations.
 
 The fit keeps up to 4,000 cells on which no guide acts, for \code{\link[=plan_screen]{plan_screen()}}.
 }

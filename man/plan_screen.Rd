@@ -55,8 +55,8 @@ of the permutation test of \code{\link[=test_genes]{test_genes()}}, each calling
 From a pilot's fit, a screen is made of the pilot's own cells on which no guide acts, drawn with
 replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
 posterior mean effects are planted in them: counts are thinned or added to. The power is for the
-effects that the pilot called; those that it missed are weaker, and need more cells. A call counts
-as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
+effects that the pilot called; those that it missed are weaker, and need more cells. A call
+counts as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
 \code{vignette("performance")} sets planned against real power.
 
 A count of cells is for one label of the fit. If its labels were targets, the count is for a
