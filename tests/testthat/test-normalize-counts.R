@@ -72,3 +72,8 @@ test_that("sparse counts of 93,000 cells by 13,000 genes are never made dense", 
   expect_lt(object.size(residuals), 2e7)
   expect_refusal(as.matrix(residuals), "9.7 GB")
 })
+
+test_that("an expected count that underflows gives a residual of zero", {
+  counts <- rbind(c(1e8, 0, 3), c(0, 1e-200, 0), c(2e8, 0, 1), c(0, 0, 5))
+  expect_identical(unname(as.matrix(quietly(normalize_counts(counts)))[2, 2]), 0)
+})

@@ -88,8 +88,9 @@ class SparseExpression : public Expression {
   }
 
   double residual(double count, double size, double share) const {
-    if (share <= 0 || share >= 1) return 0;
     const double expected = size * share;
+    // Corrected counts can be so near zero that the product underflows.
+    if (expected <= 0 || share >= 1) return 0;
     if (source_.residual == Residual::pearson) {
       return (count - expected) / std::sqrt(expected * (1 - share));
     }
