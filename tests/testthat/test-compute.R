@@ -56,6 +56,7 @@ test_that("a seed leaves the generator and options alone, and set.seed() stands 
     )
   }
   usual <- calls(1)
+  withr::defer(RNGkind("default"))
   withr::local_seed(5, .rng_kind = "L'Ecuyer-CMRG")
   before <- list(.Random.seed, RNGkind(), options())
   expect_identical(calls(1), usual)

@@ -61,7 +61,11 @@ test_that("corrected counts are counts, and normalised values are not", {
   expect_false(is_counts(log1p(100 * counts / rowSums(counts))))
   expect_false(is_counts(1e8 * example_pilot()$x))
   tests <- with_message(test_genes(0.97 * counts, screen$guides), "raw counts")
-  expect_equal(tests$p_value, quietly(test_genes(counts, screen$guides))$p_value, tolerance = 1e-3)
+  expect_equal(tests, test_genes(normalize_counts(0.97 * counts), screen$guides))
+  expect_equal(
+    as.matrix(normalize_counts(0.97 * counts)),
+    sqrt(0.97) * as.matrix(normalize_counts(counts))
+  )
 })
 
 test_that("a real screen's logarithms are not counts", {
