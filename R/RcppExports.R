@@ -9,8 +9,8 @@ cpp_use_kernels <- function(name) {
     invisible(.Call(`_omicsplan_cpp_use_kernels`, name))
 }
 
-cpp_first_beyond <- function(values, limit) {
-    .Call(`_omicsplan_cpp_first_beyond`, values, limit)
+cpp_first_beyond <- function(values, limit, skips_missing) {
+    .Call(`_omicsplan_cpp_first_beyond`, values, limit, skips_missing)
 }
 
 cpp_first_non_count <- function(values) {
@@ -69,16 +69,24 @@ cpp_root <- function(matrix, of_gram, jitters, job) {
     .Call(`_omicsplan_cpp_root`, matrix, of_gram, jitters, job)
 }
 
-cpp_draw_folds <- function(y, two_class, count, seed) {
-    .Call(`_omicsplan_cpp_draw_folds`, y, two_class, count, seed)
+cpp_draw_folds <- function(trait, count, seed) {
+    .Call(`_omicsplan_cpp_draw_folds`, trait, count, seed)
 }
 
-cpp_fit_regression <- function(x, y, two_class, folds, method, job) {
-    .Call(`_omicsplan_cpp_fit_regression`, x, y, two_class, folds, method, job)
+cpp_fit_regression <- function(x, trait, factors, folds, method, keeps_path, job) {
+    .Call(`_omicsplan_cpp_fit_regression`, x, trait, factors, folds, method, keeps_path, job)
 }
 
-cpp_population <- function(model, job) {
-    .Call(`_omicsplan_cpp_population`, model, job)
+cpp_model_population <- function(model, trait, job) {
+    .Call(`_omicsplan_cpp_model_population`, model, trait, job)
+}
+
+cpp_data_population <- function(x, trait, factors) {
+    .Call(`_omicsplan_cpp_data_population`, x, trait, factors)
+}
+
+cpp_draw_rows <- function(subjects, sizes, seed) {
+    .Call(`_omicsplan_cpp_draw_rows`, subjects, sizes, seed)
 }
 
 cpp_draw_sample <- function(population, genes, sizes, seed, job) {

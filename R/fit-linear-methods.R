@@ -3,23 +3,30 @@
 #' @param x,object A fit from [fit_penalized()] or [fit_pcr()].
 #' @param newdata Samples to predict, in any of the forms in [omicsplan_inputs]. Genes are matched
 #'   by name, and extra ones are ignored. By default, the samples that were fitted.
-#' @param type For a two-class trait: `"response"` is the chance of the second class, `"link"` its
-#'   log odds, and `"class"` the likelier class.
-#' @param what `"coefficients"`, or `"cv"` for the cross-validated error at each penalty.
+#' @param type `"response"` is a mean, the chance of the second class, a matrix of chances for many
+#'   classes, or a relative hazard. `"link"` is the linear predictor, and `"class"` the likeliest
+#'   class. The default is `"response"`, but for survival `"link"`, the log relative hazard.
+#' @param lambda `"min"` for the least cross-validated error, `"1se"` for the largest penalty within
+#'   a standard error of it, or a number. Between the path's points, coefficients are interpolated.
+#' @param covariates The new samples' covariates. By default, the columns of `newdata` with their
+#'   names.
+#' @param what `"coefficients"`, `"path"`, or `"cv"` for the cross-validated error at each penalty.
 #' @param assay Which assay or layer of a container to use.
 #' @param ... Must be empty.
 #' @return
-#' * `coef()`: a named vector on the input's scale, with the intercept first.
-#' * `predict()`: a vector with a value for each sample.
-#' * `tidy()`: `term` and `estimate` for the intercept and every gene; or for `"cv"`, `alpha`,
-#'   `lambda`, `cv_error`, its standard error `cv_se`, and `nonzero`. The error is the mean squared
-#'   error, or the mean deviance for two classes.
+#' * `coef()`: a named vector on the input's scale, or that of the log counts per million: the
+#'   intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
+#' * `predict()`: a value, or for many classes a row, for each sample.
+#' * `tidy()`: `term` and `estimate`, and for many classes `class`. `"path"` adds `lambda`, for the
+#'   terms that are ever not zero at the chosen `alpha`. `"cv"` gives `alpha`, `lambda`, `cv_error`,
+#'   its standard error `cv_se`, and the number of `nonzero` penalised genes. The error is the mean
+#'   squared error, or the mean deviance.
 #' * `glance()`: one row with the chosen `alpha` and `lambda`, `nonzero`, `cv_error`, `converged`,
 #'   and `optimality`, the worst violation of an optimality condition as a share of the penalty.
 #'   For PCR, `nonzero` counts components and `components` those that were offered.
-#' * `augment()`: `.fitted` for each sample, and without `newdata` also `.observed`, `.resid`, and
+#' * `augment()`: `.fitted` for each sample, and without `newdata` also the trait, any `.resid`, and
 #'   `.held_out`, the prediction from the folds that left the sample out.
-#' * `autoplot()`: a ggplot of the error curve, or of the largest coefficients.
+#' * `autoplot()`: a ggplot of the error curve, the largest coefficients, or the path.
 #' @name linear_fit
 #' @examples
 #' pilot <- example_pilot()
@@ -27,58 +34,51 @@
 #' predict(fit, pilot$x[1:3, ])
 #' tidy(fit, "cv")
 #' augment(fit)
+#' head(coef(fit, lambda = "1se"))
 #' autoplot(fit)
+#' autoplot(fit, "path")
 NULL
 
-linear_link <- function(fit, x) {
-  used <- which(fit$coefficients[-1] != 0)
-  if (length(used) < ncol(x) / 4) {
-    x <- x[, used, drop = FALSE]
-  } else {
-    used <- seq_len(ncol(x))
+#' @rdname linear_fit
+#' @export
+coef.omicsplan_linear <- function(object, lambda = "min", ...) {
+  check_no_dots(...)
+  if (identical(lambda, "min")) object$coefficients else path_coefficients(object, lambda)
+}
+
+#' @rdname linear_fit
+#' @export
+predict.omicsplan_linear <- function(
+  object,
+  newdata = NULL,
+  type = NULL,
+  assay = NULL,
+  covariates = NULL,
+  lambda = "min",
+  ...
+) {
+  check_no_dots(...)
+  if (is.null(newdata) && (!identical(lambda, "min") || !is.null(covariates))) {
+    refuse("A fit does not keep its samples, so give them as {.arg newdata}.")
   }
-  link <- fit$coefficients[[1]] + as.vector(x %*% fit$coefficients[used + 1])
-  stats::setNames(link, rownames(x))
-}
-
-to_response <- function(link, two_class) {
-  if (two_class) stats::plogis(link) else link
-}
-
-#' @rdname linear_fit
-#' @export
-coef.omicsplan_linear <- function(object, ...) {
-  check_no_dots(...)
-  object$coefficients
-}
-
-#' @rdname linear_fit
-#' @export
-predict.omicsplan_linear <- function(object, newdata = NULL, type = "response", assay = NULL, ...) {
-  check_no_dots(...)
-  two_class <- !is.null(object$classes)
-  type <- check_choice(type, c("response", "link", if (two_class) "class"))
   link <- if (is.null(newdata)) {
     object$link
   } else {
-    linear_link(object, read_newdata(newdata, object, assay))
+    linear_link(object, coef(object, lambda), read_newdata(newdata, object, assay, covariates))
   }
-  switch(
-    type,
-    link = link,
-    response = to_response(link, two_class),
-    class = stats::setNames(factor(object$classes[1 + (link > 0)], object$classes), names(link))
-  )
+  predict_links(object, link, type)
 }
 
 #' @rdname linear_fit
 #' @export
-tidy.omicsplan_linear <- function(x, what = "coefficients", ...) {
+tidy.omicsplan_linear <- function(x, what = "coefficients", lambda = "min", ...) {
   check_no_dots(...)
-  if (check_choice(what, c("coefficients", "cv")) == "coefficients") {
-    return(new_table(term = names(x$coefficients), estimate = x$coefficients))
-  }
-  candidate_table(x, x$cv)
+  switch(
+    check_choice(what, c("coefficients", "cv", "path")),
+    coefficients = coefficient_table(coef(x, lambda)),
+    cv = candidate_table(x, x$cv),
+    path = path_table(x)
+  )
 }
 
 candidate_table <- function(fit, candidates) {
@@ -98,26 +98,36 @@ glance.omicsplan_linear <- function(x, ...) {
     components = if (x$components > 0) x$components,
     converged = x$converged,
     optimality = x$optimality,
-    nobs = length(x$y)
+    nobs = NROW(x$y)
   )
 }
 
 #' @rdname linear_fit
 #' @export
-augment.omicsplan_linear <- function(x, newdata = NULL, assay = NULL, ...) {
+augment.omicsplan_linear <- function(x, newdata = NULL, assay = NULL, covariates = NULL, ...) {
   check_no_dots(...)
-  fitted <- predict(x, newdata, assay = assay)
-  if (!is.null(newdata)) {
-    return(new_table(.sample = names(fitted), .fitted = fitted))
+  fitted <- predict(x, newdata, assay = assay, covariates = covariates)
+  columns <- if (is.null(newdata)) {
+    c(
+      family_of(x)$compare(as.matrix(x$y), fitted, x$classes),
+      list(.fold = x$folds, .held_out = if (!is.null(x$folds)) predict_links(x, x$held_out))
+    )
+  } else {
+    list(.fitted = fitted)
   }
-  new_table(
-    .sample = names(fitted),
-    .observed = x$y,
-    .fitted = fitted,
-    .resid = x$y - fitted,
-    .fold = x$folds,
-    .held_out = if (!is.null(x$folds)) to_response(x$held_out, !is.null(x$classes))
+  # A matrix of chances gives a column for each class.
+  columns <- Map(
+    function(column, name) {
+      if (is.matrix(column)) {
+        stats::setNames(asplit(column, 2), paste0(name, "_", colnames(column))) |> lapply(c)
+      } else {
+        stats::setNames(list(column), name)
+      }
+    },
+    columns,
+    names(columns)
   )
+  new_table(.sample = rownames(as.matrix(fitted)), !!!do.call(c, unname(columns)))
 }
 
 linear_title <- function(fit) {
@@ -129,9 +139,7 @@ linear_title <- function(fit) {
   } else {
     "elastic net"
   }
-  if (!is.null(fit$classes)) {
-    base <- paste("logistic", base)
-  }
+  base <- paste(c(family_of(fit)$title, base), collapse = " ")
   title <- switch(
     fit$method$variant,
     plain = base,
@@ -148,14 +156,17 @@ print.omicsplan_linear <- function(x, ...) {
   say(
     linear_title(x),
     " of ",
-    commas(length(x$y)),
+    commas(NROW(x$y)),
     " samples on ",
     commas(length(x$gene_sd)),
     " genes"
   )
-  if (!is.null(x$classes)) {
-    say("Models the chance of ", some(x$classes[2]), " against ", some(x$classes[1]))
-  }
+  notes <- c(
+    family_of(x)$describe(x$classes),
+    if (!is.null(x$covariates)) paste("Adjusted for", some(names(x$covariates), 6)),
+    if (identical(x$transform, "log_cpm")) "Genes are log2 counts per million"
+  )
+  lapply(notes, say)
   say(
     "lambda ",
     figure(chosen$lambda),
@@ -172,7 +183,7 @@ print.omicsplan_linear <- function(x, ...) {
     say(
       max(x$folds),
       "-fold cross-validated ",
-      error_label(x),
+      family_of(x)$error_label,
       " ",
       figure(chosen$cv_error),
       " (standard error ",
@@ -184,8 +195,4 @@ print.omicsplan_linear <- function(x, ...) {
     say("The fit did not converge.")
   }
   invisible(x)
-}
-
-error_label <- function(fit) {
-  if (is.null(fit$classes)) "mean squared error" else "deviance"
 }

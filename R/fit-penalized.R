@@ -1,20 +1,32 @@
 #' Cross-validated ridge, lasso and elastic net
 #'
-#' Minimises the mean squared error over two (for two classes, the mean negative log-likelihood)
-#' plus `lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))`, on genes scaled to unit
-#' variance. It picks the `lambda` and `alpha` of least cross-validated error and refits on all
-#' samples. Each fold is centred and scaled from its own training rows.
+#' Minimises the mean squared error over two, or the mean negative log-likelihood, plus
+#' `lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))`, on genes scaled to unit variance.
+#' It picks the `lambda` and `alpha` of least cross-validated error and refits on all samples. Each
+#' fold is centred, scaled and imputed from its own training rows.
 #'
 #' @details
-#' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
-#' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). It stops once
-#' the error has clearly passed its minimum. The ridge path runs from an almost constant fit to an
-#' almost unpenalised one.
+#' | Trait | `family` | Model |
+#' |---|---|---|
+#' | Numbers | `"gaussian"` | Least squares |
+#' | Logical, or two classes | `"binomial"` | Logistic, for the second class |
+#' | More classes | `"multinomial"` | A coefficient for each gene and class |
+#' | [survival::Surv()] | `"cox"` | Proportional hazards, with Efron's ties as in `coxph()` |
+#' | Counts, on request | `"poisson"` | Log-linear |
 #'
-#' glmnet solves the same problem for `alpha = 1`. For `alpha < 1` it divides the ridge term by the
-#' standard deviation of `y`, so the two agree when that is 1. Here the units of `y` shift the
-#' balance of the two terms, and an elastic net path goes on past its usual end if the error is
-#' still falling there under a heavy ridge term.
+#' Folds spread classes and events evenly. A fold's error for survival is Verweij and van
+#' Houwelingen's.
+#'
+#' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
+#' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
+#' runs from an almost constant fit to an almost unpenalised one. All of a path is computed, since
+#' an error curve can rise and then fall much further.
+#'
+#' This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
+#' term is divided by its standard deviation, so the fit does not depend on the trait's units.
+#'
+#' Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them in a
+#' ridge regression of any trait but a continuous one, and with principal components.
 #'
 #' The variants aim at small samples:
 #' * `"relaxed"` refits each set of genes with 0.5, 0.2 and 0.02 of its penalty, and
@@ -24,15 +36,27 @@
 #'   each gene. The components come from all rows, so `cv_error` is a little optimistic.
 #'
 #' @param x Expression, with samples in rows, in any of the forms in [omicsplan_inputs].
-#' @param y The trait: numbers, two classes, or the name of a column of `x`.
+#' @param y The trait: numbers, classes, survival times, or the name of a column of `x`.
 #' @param alpha From 0 (ridge) to 1 (lasso). Several values are cross-validated.
 #' @param lambda Penalties to cross-validate, all of which are computed. One value, with one
 #'   `alpha`, means no cross-validation. `NULL` is the default path.
-#' @param folds The number of folds, or a fold for each sample.
+#' @param folds The number of folds, or a fold for each sample. `NULL` gives [fit_penalized()] a
+#'   path with no cross-validation, whose last point stands as the chosen one.
 #' @param variant `"plain"`, `"relaxed"`, `"adaptive"` or `"components"`; see Details.
 #' @param assay Which assay or layer of a container to use.
 #' @param seed A whole number. By default it is drawn from R's generator, so [set.seed()] works.
 #' @param threads The number of threads; by default, all cores. Results do not depend on it.
+#' @param covariates A table, or names of columns of `x`, such as age and batch. They are never
+#'   penalised. Text, factors and a few whole numbers are categories.
+#' @param subject A label for each sample, or the name of a column of `x`. Samples with one label
+#'   stay on one side of every split.
+#' @param transform With `"auto"`, read counts become `log2(1 + counts per million)`, with a
+#'   message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+#'   least 20 genes. `"none"` fits them as they are.
+#' @param weights A weight for each sample, or the name of a column of `x`.
+#' @param penalty_factor A multiple of the penalty for each gene, or for some by name. 0 leaves a
+#'   gene unpenalised. They are scaled to a mean of 1.
+#' @param family By default, that of the trait; see Details.
 #' @return A fit with the methods in [linear_fit].
 #' @examples
 #' pilot <- example_pilot()
@@ -43,6 +67,10 @@
 #' # Two classes, and a tuned elastic net
 #' warm <- pilot$y > median(pilot$y)
 #' glance(fit_penalized(pilot$x, warm, alpha = c(0.5, 1), seed = 1))
+#'
+#' # Survival, adjusted for a batch
+#' time <- survival::Surv(exp(-pilot$y / 5), rep(c(1, 1, 1, 0), 50))
+#' fit_penalized(pilot$x, time, covariates = data.frame(batch = rep(c("a", "b"), 100)), seed = 1)
 #' @export
 fit_penalized <- function(
   x,
@@ -53,11 +81,22 @@ fit_penalized <- function(
   variant = "plain",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  covariates = NULL,
+  subject = NULL,
+  transform = "auto",
+  weights = NULL,
+  penalty_factor = NULL,
+  family = NULL
 ) {
   method <- penalized_settings(alpha, lambda, variant)
-  tuned <- length(method$lambda) != 1 || length(method$alpha) > 1 || variant == "relaxed"
-  data <- read_regression(x, y, assay)
+  if (is.null(folds) && (length(method$alpha) > 1 || variant != "plain")) {
+    refuse("Several values of {.arg alpha}, and the variants, need {.arg folds}.")
+  }
+  tuned <- !is.null(folds) &&
+    (length(method$lambda) != 1 || length(method$alpha) > 1 || variant == "relaxed")
+  data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  data <- with_penalty_factors(data, penalty_factor)
   fit_linear(data, method, if (tuned) read_folds(folds, data, seed), threads)
 }
 
@@ -81,6 +120,7 @@ penalized_settings <- function(alpha = 1, lambda = NULL, variant = "plain") {
 #'
 #' Standardises the genes, keeps the fewest components that explain `variance` of them, and fits a
 #' cross-validated lasso on the components' scores. Coefficients are reported for each gene.
+#' Covariates and weights enter the lasso, and take no part in the components.
 #'
 #' @inheritParams fit_penalized
 #' @param variance The share of the genes' variance that the components must explain.
@@ -99,10 +139,15 @@ fit_pcr <- function(
   pca = "per_fold",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  covariates = NULL,
+  subject = NULL,
+  transform = "auto",
+  weights = NULL,
+  family = NULL
 ) {
   method <- pcr_settings(variance, pca)
-  data <- read_regression(x, y, assay)
+  data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
   fit_linear(data, method, read_folds(folds, data, seed), threads)
 }
 
@@ -115,16 +160,16 @@ pcr_settings <- function(variance = 0.9, pca = "once") {
 }
 
 fit_linear <- function(data, method, folds, threads) {
-  two_class <- !is.null(data$classes)
   threads <- resolve_threads(threads)
   budget <- check_memory(
-    regression_bytes(nrow(data$x), ncol(data$x), max(folds, 0), method, two_class, threads),
-    paste("A fit to", commas(nrow(data$x)), "samples of", commas(ncol(data$x)), "genes"),
+    regression_bytes(regression_shape(data), max(folds, 0), method, threads, keeps_path = TRUE),
+    paste("A fit to", commas(nrow(data$x)), "samples of", commas(length(data$genes)), "genes"),
     "Keep only the most variable genes, or use fewer folds."
   )
   job <- new_job(threads, "Fitting", budget = budget)
-  core <- cpp_fit_regression(data$x, data$y, two_class, folds, method, job)
-  report_constant(data$genes, core$gene_sd == 0)
+  core <- cpp_fit_regression(data$x, core_trait(data), data$factors, folds, method, TRUE, job)
+  genes <- seq_along(data$genes)
+  report_constant(data$genes, core$sds[genes] == 0)
   if (is.null(folds)) {
     core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_
   }
@@ -138,22 +183,26 @@ fit_linear <- function(data, method, folds, threads) {
       )
     )
   }
+  terms <- c(data$genes, data$covariate_terms)
   fit <- structure(
     list(
-      coefficients = stats::setNames(
-        c(core$intercept, core$coefficients),
-        c("(Intercept)", data$genes)
-      ),
       method = method,
+      family = data$family,
+      path = core$path,
       chosen = core$chosen,
       cv = core$cv,
       components = core$components,
-      gene_sd = core$gene_sd,
+      terms = if (is.null(data$covariates)) terms else make.unique(terms),
+      means = core$means,
+      gene_sd = core$sds[genes],
+      unpenalised = which(data$factors == 0),
+      covariates = data$covariates,
+      transform = data$transform,
       classes = data$classes,
       named = data$named,
-      y = data$y,
+      y = drop(data$y),
       folds = folds,
-      held_out = if (!is.null(folds)) core$held_out,
+      held_out = if (!is.null(folds)) drop(core$held_out),
       optimality = core$optimality,
       converged = core$converged
     ),
@@ -162,6 +211,11 @@ fit_linear <- function(data, method, folds, threads) {
       "omicsplan_linear"
     )
   )
-  fit$link <- linear_link(fit, data$x)
+  fit$coefficients <- path_coefficients(fit, "min")
+  fit$link <- drop_link(linear_link(fit, fit$coefficients, data$x))
   fit
+}
+
+drop_link <- function(link) {
+  if (ncol(link) == 1) stats::setNames(link[, 1], rownames(link)) else link
 }

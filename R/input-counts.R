@@ -27,3 +27,25 @@ holds_counts <- function(table) {
     max(table(signif(smallest, 6))) < nrow(part) / 5
   min(smallest) <= 1 && isTRUE(dispersion > 0.7) && !scaled
 }
+
+# Genotypes and a few clinical scores are whole numbers too, but are not shares of a library.
+holds_reads <- function(x) {
+  numbers <- stored_numbers(x)
+  is_count <- function(numbers) cpp_first_non_count(numbers) == 0
+  ncol(x) >= 20 &&
+    (is_count(numbers) || (anyNA(numbers) && is_count(numbers[!is.na(numbers)]))) &&
+    max(numbers, 0, na.rm = TRUE) > 8
+}
+
+# Adding one keeps zeros at zero, so sparse counts stay sparse. Each sample is treated by itself.
+log_cpm <- function(x, arg) {
+  if (any(stored_numbers(x) < 0, na.rm = TRUE)) {
+    refuse("The fit was made from read counts, and {.arg {arg}} has a negative value.")
+  }
+  per_read <- 1e6 / pmax(Matrix::rowSums(x, na.rm = TRUE), 1e-300)
+  if (is.matrix(x)) {
+    return(log2(1 + x * per_read))
+  }
+  x@x <- log2(1 + x@x * per_read[x@i + 1])
+  x
+}

@@ -1,6 +1,6 @@
-# Covariates as numbers: centred slopes, and an indicator for each category but the first.
+# Covariates as numbers: a slope, or an indicator for each category but the first.
 
-covariate_matrix <- function(covariates) {
+covariate_list <- function(covariates) {
   if (isS4(covariates)) {
     covariates <- as.matrix(covariates)
   }
@@ -13,41 +13,87 @@ covariate_matrix <- function(covariates) {
   } else {
     refuse("{.arg covariates} must be a vector or a table, not {describe_value(covariates)}.")
   }
-  do.call(cbind, unname(Map(covariate_columns, columns, names(columns))))
+  lapply(columns, declare_missing)
 }
 
-covariate_columns <- function(column, name) {
-  column <- declare_missing(column)
-  missing <- which(if (is_text(column)) is_blank(column) else !is.finite(column))
-  if (length(missing) > 0) {
-    refuse("Covariate {.val {name}} is missing or infinite in cell {missing[1]}.")
-  }
+# For each covariate its categories, or none for a slope.
+describe_covariates <- function(covariates) {
+  columns <- covariate_list(covariates)
+  Map(covariate_levels, columns, names(columns))
+}
+
+covariate_levels <- function(column, name) {
   if (is_coded(column)) {
     inform(c(
-      "Covariate {.val {name}} has only {length(unique(column))} whole numbers, so they were taken
+      "Covariate {.val {name}} has only {length(unique(column[!is.na(column)]))} whole numbers, so they were taken
        as categories.",
       i = "Wrap it in {.fn I} for a slope."
     ))
-  } else if (!is_text(column)) {
-    return(scale(as.matrix(unclass(column)) * 1, scale = FALSE))
+    return(as.character(sort(unique(column))))
   }
-  labels <- as_labels(column)
-  if (nlevels(labels) > max(20, length(labels) / 2) && mean(looks_numeric(levels(labels))) > 0.5) {
-    return(scale(parse_numbers(column, name, "covariates"), scale = FALSE))
+  levels <- if (is_text(column)) levels(droplevels(as_labels(column))) else character()
+  if (length(levels) > max(20, length(column) / 2) && mean(looks_numeric(levels)) > 0.5) {
+    character()
+  } else {
+    levels
   }
-  check_memory(
-    32 * length(labels) * as.double(nlevels(labels)),
-    paste("Covariate", some(name)),
-    "Give it fewer categories."
-  )
-  outer(as.integer(labels), seq_len(nlevels(labels))[-1], "==")
 }
 
-# Categories can fit whatever a slope can, so taking a dose for a batch costs only a few terms.
+# Batches are few, or are numbered from the start without gaps. Ages are neither.
 is_coded <- function(column) {
   if (inherits(column, "AsIs") || !is_whole(column)) {
     return(FALSE)
   }
-  levels <- length(unique(column))
-  levels > 2 && levels <= min(50, length(column) / 3) && levels^2 <= 2 * length(column)
+  values <- unique(column[!is.na(column)])
+  count <- length(values)
+  count > 2 &&
+    count^2 <= 2 * length(column) &&
+    count <= min(50, length(column) / 3) &&
+    (count <= 8 || (min(values) %in% 0:1 && diff(range(values)) == count - 1))
+}
+
+# A matrix with named columns, and NA where a covariate is missing.
+encode_covariates <- function(covariates, described) {
+  columns <- covariate_list(covariates)
+  if (length(columns) == 1 && length(described) == 1) {
+    names(columns) <- names(described)
+  }
+  lacking <- setdiff(names(described), names(columns))
+  if (length(lacking) > 0) {
+    refuse("{.arg covariates} lacks {some(lacking, 6)}.")
+  }
+  encoded <- do.call(
+    cbind,
+    unname(Map(covariate_columns, columns[names(described)], described, names(described)))
+  )
+  rownames(encoded) <- NULL
+  encoded
+}
+
+covariate_columns <- function(column, levels, name) {
+  if (length(levels) == 0) {
+    values <- as.matrix(unclass(
+      if (is_text(column)) parse_numbers(column, name, "covariates") else column
+    )) *
+      1
+    if (any(is.infinite(values))) {
+      refuse("Covariate {.val {name}} is infinite in sample {which(is.infinite(values))[1]}.")
+    }
+    colnames(values) <- paste0(name, if (ncol(values) > 1) seq_len(ncol(values)))
+    return(values)
+  }
+  labels <- replace(clean_text(column), is_blank(column), NA)
+  unseen <- setdiff(labels, c(levels, NA))
+  if (length(unseen) > 0) {
+    refuse("Covariate {.val {name}} has a category that the fit has not seen: {some(unseen)}.")
+  }
+  check_memory(
+    32 * length(labels) * as.double(length(levels)),
+    paste("Covariate", some(name)),
+    "Give it fewer categories."
+  )
+  structure(
+    1 * outer(labels, levels[-1], "=="),
+    dimnames = list(NULL, paste0(name, levels[-1], recycle0 = TRUE))
+  )
 }

@@ -58,6 +58,7 @@ read_sheet <- function(value, table, arg) {
   if (is_container(value)) {
     value <- Matrix::t(read_container(value, arg, NULL, prefer = "counts")$values)
   }
+  value <- pack_survival(value)
   if (is_sheet_table(value)) {
     return(frame_sheet(as_frame(if (rlang::is_bare_list(value)) list2DF(value) else value), table))
   }
@@ -131,7 +132,11 @@ single_column <- function(sheet, arg) {
         i = "Give only that column, and any column of ids under the name {.val id}."
       ))
     }
-    sheet$values <- if (is.data.frame(values)) declare_missing(values[[1]]) else values[, 1]
+    sheet$values <- if (is.data.frame(values)) {
+      pack_survival(declare_missing(values[[1]]))
+    } else {
+      values[, 1]
+    }
     return(single_column(sheet, arg))
   }
   if (!is.atomic(values) || length(values) == 0 || length(dim(values)) > 2) {

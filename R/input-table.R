@@ -104,8 +104,8 @@ unique_names <- function(names, count, prefix) {
   if (anyDuplicated(names) > 0) make.unique(names) else names
 }
 
-# The values with samples in rows, checked.
-sample_matrix <- function(table, arg, samples = NULL) {
+# The values with samples in rows, checked. They may be `missing` only if that is said.
+sample_matrix <- function(table, arg, samples = NULL, missing = FALSE) {
   copies <- table$flipped + length(samples) / sample_count(table)
   check_memory(
     copies * length(stored_numbers(table$values)) * if (is.matrix(table$values)) 8 else 12,
@@ -117,6 +117,6 @@ sample_matrix <- function(table, arg, samples = NULL) {
     rownames(values) <- rownames(values) %||% seq_len(nrow(values))
     values <- values[samples, , drop = FALSE]
   }
-  check_finite(list(values = values, flipped = FALSE), arg)
+  check_finite(list(values = values, flipped = FALSE), arg, missing)
   values
 }

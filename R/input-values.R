@@ -124,8 +124,8 @@ locate <- function(table, position) {
   )
 }
 
-check_finite <- function(table, arg) {
-  position <- cpp_first_beyond(stored_numbers(table$values), 1e100)
+check_finite <- function(table, arg, missing = FALSE) {
+  position <- cpp_first_beyond(stored_numbers(table$values), 1e100, missing)
   if (position == 0) {
     return(invisible())
   }

@@ -30,7 +30,7 @@ regression_study_bytes <- function(model, n, plan, threads) {
       # These run one at a time, but R frees a replicate's data only after it has drawn the next.
       return(sample_bytes(population, n + plan$test_rows) + 8 * (2 * n + plan$test_rows) * genes)
     }
-    fit <- regression_bytes(n, genes, plan$folds, method, model$two_class, 1)
+    fit <- regression_bytes(regression_shape(model, n, genes), plan$folds, method, 1)
     replicate <- 4 * n * genes + max(4 * n * population$latent, fit) + 512 * plan$test_rows
     population$bytes + busy_threads(threads) * replicate
   }

@@ -35,12 +35,20 @@ pilot_models <- function(
   folds = 10,
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  subject = NULL,
+  transform = "auto"
 ) {
   reweight <- check_count(reweight, lower = 0, upper = 1000)
-  pilot <- read_pilot(x, y, assay, threads, check_pilot_memory)
+  pilot <- read_regression(x, y, assay, subject = subject, transform = transform)
+  check_finite(list(values = pilot$x, flipped = FALSE), "x")
+  family <- family_of(pilot)
+  if (family$links(pilot$classes) > 1) {
+    refuse("These models have one coefficient for each gene, so not {family$label}.")
+  }
+  pilot <- standardize_pilot(pilot, threads, check_pilot_memory)
   lasso <- fit_linear(pilot, penalized_settings(), read_folds(folds, pilot, seed), threads)
-  beta <- lasso$coefficients[-1]
+  beta <- slopes_of(lasso, lasso$coefficients)[, 1]
   if (all(beta == 0)) {
     refuse(c(
       "The lasso finds no gene that predicts {.arg y}, so there is no signal to simulate.",
@@ -55,14 +63,13 @@ pilot_models <- function(
     covariance$scale <- covariance$scale * sqrt(signal / signal_variance(covariance, beta, threads))
     covariance
   })
-  two_class <- !is.null(pilot$classes)
   models <- lapply(
     list(sample = sample, random = matched$lasso, scale_free = matched$scale_free),
     regression_model,
     beta = unname(beta),
-    sigma = if (!two_class) sqrt(lasso$chosen$cv_error),
-    intercept = lasso$coefficients[[1]],
-    trait = if (two_class) "two_class" else "continuous"
+    sigma = if (sets_noise(pilot)) sqrt(lasso$chosen$cv_error),
+    intercept = if (family$has_intercept) lasso$coefficients[[1]] else 0,
+    trait = family$name
   )
   structure(
     models,

@@ -1,12 +1,15 @@
 #' A known truth for regression studies
 #'
 #' Genes are Gaussian with mean zero and the given covariance, and the trait is
-#' `intercept + x %*% beta` plus Gaussian noise. For two classes that sum is the log odds instead.
+#' `intercept + x %*% beta` plus Gaussian noise. For other traits that sum is the link instead:
+#' the log odds of two classes, the log hazard of exponential survival times, the log of a Poisson
+#' count's mean, or for many classes the log odds of each against the one before.
 #'
 #' @details
 #' The signal-to-noise ratio is the variance of `x %*% beta` over `sigma^2`. Given only `snr`,
-#' `sigma` is set to reach it. Given both, `beta` is scaled. For two classes the noise is the
-#' logistic distribution's, of variance `pi^2 / 3`, so `snr` scales `beta`.
+#' `sigma` is set to reach it. Given both, `beta` is scaled. Other traits have noise of their
+#' own, so `snr` scales `beta`: its variance is `pi^2 / 3` for classes, `pi^2 / 6` for survival, and
+#' `exp(-intercept)` for counts.
 #'
 #' With `s` the signal divided by its standard deviation, the departures are:
 #' * `unequal_variance = h`: the noise variance is `sigma^2 (1 + h s^2) / (1 + h)`, of the same
@@ -24,12 +27,15 @@
 #'   the covariance's genes, and the others get 0.
 #' @param sigma The standard deviation of the noise; 1 if neither it nor `snr` is given.
 #' @param snr The signal-to-noise ratio.
-#' @param intercept The mean of the trait, or the log odds at the genes' means.
-#' @param trait `"continuous"` or `"two_class"`.
+#' @param intercept The mean of the trait, or its link, at the genes' means.
+#' @param trait `"continuous"`, `"two_class"`, `"many_class"`, `"survival"` or `"count"`; or the
+#'   name of its `family` in [fit_penalized()].
 #' @param unequal_variance,nonlinearity,measurement_error,test_shift Departures from the baseline;
 #'   see Details.
 #' @param substitutes Which genes count in place of a true one: `NULL` for none, `"block"` for those
 #'   of its block in [cov_blocks()], or an absolute correlation that they must exceed.
+#' @param classes For many classes, their number.
+#' @param censoring For survival, the share of the times that are censored, at random.
 #' @return A model for [simulate_data()] and [run_study()]. It is a list that holds these arguments,
 #'   with `signal_variance`.
 #' @examples
@@ -48,24 +54,28 @@ regression_model <- function(
   nonlinearity = 0,
   measurement_error = 0,
   test_shift = 0,
-  substitutes = NULL
+  substitutes = NULL,
+  classes = 3,
+  censoring = 0.3
 ) {
   if (is.matrix(covariance) || methods::is(covariance, "Matrix")) {
     covariance <- cov_matrix(covariance)
   }
   check_class(covariance, "omicsplan_covariance", "one of the cov_*() functions")
-  two_class <- check_choice(trait, c("continuous", "two_class")) == "two_class"
-  if (two_class && (!is.null(sigma) || !identical(unequal_variance, 0))) {
-    refuse("A two-class trait has no noise to set with {.arg sigma} or {.arg unequal_variance}.")
+  traits <- vapply(families, `[[`, "", "traits")
+  trait <- check_choice(trait, c(unname(traits), names(traits)))
+  family <- families[[which(traits == trait | names(traits) == trait)]]
+  intercept <- check_number(intercept, -1e100, 1e100)
+  noise_sd <- family$noise_sd(intercept)
+  if (!is.null(noise_sd) && (!is.null(sigma) || !identical(unequal_variance, 0))) {
+    refuse(
+      "{capitalise(family$label)} has no noise to set with {.arg sigma} or {.arg unequal_variance}."
+    )
   }
   beta <- read_beta(beta, covariance$genes)
   model <- c(
-    list(
-      covariance = covariance,
-      intercept = check_number(intercept, -1e100, 1e100),
-      two_class = two_class
-    ),
-    reach_snr(beta, signal_variance(covariance, beta), if (two_class) pi / sqrt(3) else sigma, snr),
+    list(covariance = covariance, intercept = intercept, family = family$name),
+    reach_snr(beta, signal_variance(covariance, beta), noise_sd %||% sigma, snr),
     list(
       unequal_variance = check_number(unequal_variance, 0, 1e6),
       nonlinearity = check_number(nonlinearity, 0, 1e6),
@@ -74,7 +84,13 @@ regression_model <- function(
       groups = substitute_groups(covariance, beta, substitutes)
     )
   )
-  structure(model, class = c("omicsplan_regression_model", "omicsplan_model"))
+  drawn <- family$simulation(
+    sqrt(model$signal_variance),
+    intercept,
+    check_count(classes, lower = 3, upper = 100),
+    check_number(censoring, 0, 0.99)
+  )
+  structure(c(model, drawn), class = c("omicsplan_regression_model", "omicsplan_model"))
 }
 
 read_beta <- function(beta, genes) {
@@ -198,42 +214,7 @@ beta_pattern <- function(
   })
 }
 
-#' Resample a real data set
-#'
-#' A model whose studies draw their training rows from real samples, without replacement, and test
-#' on the rest. It shows which method wins on your own data, at sizes below the one that you have.
-#' Replicates share samples, so their Monte Carlo errors describe this data set only.
-#'
-#' @inheritParams fit_penalized
-#' @return A model for [run_study()].
-#' @examples
-#' pilot <- example_pilot()
-#' study <- run_study(resampling_model(pilot$x, pilot$y), n = c(40, 80), replicates = 10, seed = 1)
-#' summary(study)
-#' @export
-resampling_model <- function(x, y, assay = NULL, threads = NULL) {
-  new_resampling_model(read_pilot(x, y, assay, threads))
-}
-
-new_resampling_model <- function(pilot) {
-  structure(
-    list(x = pilot$x, y = pilot$y, genes = pilot$genes, two_class = !is.null(pilot$classes)),
-    class = c("omicsplan_regression_model", "omicsplan_model")
-  )
-}
-
-# A pilot's genes standardised, without the constant ones, which would be simulated as noise.
-read_pilot <- function(x, y, assay, threads, check_size = check_copy_memory) {
-  data <- read_regression(x, y, assay)
-  budget <- check_size(nrow(data$x), ncol(data$x))
-  scaled <- standardize(data$x, threads)
-  varies <- scaled$sd > 0
-  report_constant(data$genes, !varies)
-  data$x <- if (all(varies)) scaled$values else scaled$values[, varies, drop = FALSE]
-  data$genes <- data$genes[varies]
-  data$budget <- budget
-  data
-}
+sets_noise <- function(model) is.null(family_of(model)$noise_sd(0))
 
 model_genes <- function(model) {
   model$genes %||% model$covariance$genes
@@ -241,13 +222,14 @@ model_genes <- function(model) {
 
 #' @export
 print.omicsplan_regression_model <- function(x, ...) {
-  trait <- if (x$two_class) "a two-class trait" else "a continuous trait"
-  if (is.null(x$covariance)) {
+  trait <- family_of(x)$label
+  if (is_resampling(x)) {
     say(
       "Resampling of ",
       commas(nrow(x$x)),
       " real samples of ",
-      commas(ncol(x$x)),
+      if (!is.null(x[["subjects"]])) paste(commas(max(x$subjects)), "subjects and "),
+      commas(ncol(x$x) - sum(x[["factors"]] == 0)),
       " genes, with ",
       trait
     )
@@ -258,7 +240,7 @@ print.omicsplan_regression_model <- function(x, ...) {
     commas(sum(x$beta != 0)),
     " nonzero effects, signal variance ",
     figure(x$signal_variance),
-    if (!x$two_class) paste(", sigma", figure(x$sigma)),
+    if (sets_noise(x)) paste(", sigma", figure(x$sigma)),
     ", signal-to-noise ratio ",
     figure(x$signal_variance / x$sigma^2)
   )

@@ -9,7 +9,8 @@
 #' @param folds The number of cross-validation folds (regressions only).
 #' @inheritParams fit_penalized
 #' @return For a regression, a list with `x`, `y`, `folds`, `test_x`, `test_y`, and the truth:
-#'   `beta`, `intercept` and `sigma`. A two-class `y` is logical. For a screen, a list with `y`,
+#'   `beta`, `intercept` and `sigma`. A two-class `y` is logical, many classes are a factor, and
+#'   survival is a `Surv`. For a screen, a list with `y`,
 #'   `guides`, and the truth: `factors`, `loadings` and `effects` (genes by guides).
 #' @examples
 #' model <- regression_model(cov_blocks(100, 10), beta_pattern(100, 5), snr = 3)
@@ -35,7 +36,7 @@ simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, thre
       "Draw fewer samples."
     )
     c(
-      draw_sample(model, cpp_population(model, job), sizes, resolve_seed(seed), job),
+      draw_sample(model, prepare_model(model, job), sizes, resolve_seed(seed), job),
       model[intersect(c("beta", "intercept", "sigma"), names(model))]
     )
   }
@@ -44,7 +45,7 @@ simulate_data <- function(model, n, test_rows = 0, folds = 10, seed = NULL, thre
 
 # As covariance_size(), with the number of `genes`. Real samples are only pointed to.
 population_size <- function(model) {
-  size <- if (is.null(model$covariance)) {
+  size <- if (is_resampling(model)) {
     list(bytes = 0, latent = 0)
   } else {
     covariance_size(model$covariance)
@@ -61,20 +62,23 @@ sample_bytes <- function(population, rows) {
 is_screen <- function(model) inherits(model, "omicsplan_screen_model")
 
 check_sample_size <- function(model, n, spare) {
-  if (is.matrix(model[["x"]]) && max(n) + spare > nrow(model$x)) {
+  if (is_resampling(model) && max(n) + spare > count_subjects(model)) {
     refuse(
-      "With {nrow(model$x)} real samples to draw from, {.arg n} can be at most
-       {nrow(model$x) - spare}."
+      "With {count_subjects(model)} real {subject_word(model)} to draw from, {.arg n} can be at most
+       {count_subjects(model) - spare}."
     )
   }
 }
 
 draw_sample <- function(model, population, sizes, seed, job) {
-  drawn <- cpp_draw_sample(population, model_genes(model), sizes, seed, job)
-  drawn$folds <- cpp_draw_folds(drawn$y, model$two_class, sizes$folds, seed)
-  if (model$two_class) {
-    drawn[c("y", "test_y")] <- lapply(drawn[c("y", "test_y")], as.logical)
+  drawn <- if (is_resampling(model)) {
+    resample(model, sizes, seed)
+  } else {
+    cpp_draw_sample(population, model_genes(model), sizes, seed, job)
   }
+  drawn$folds <- cpp_draw_folds(core_trait(model, drawn$y, drawn[["subject"]]), sizes$folds, seed)
+  traits <- c("y", if (sizes$test_rows > 0) "test_y")
+  drawn[traits] <- lapply(drawn[traits], family_of(model)$restore, model[["classes"]])
   if (sizes$test_rows == 0) {
     drawn[c("test_x", "test_y")] <- NULL
   }
@@ -112,7 +116,7 @@ print.omicsplan_data <- function(x, ...) {
 #' check_design(regression_model(cov_ar1(100, 0.5), beta), seed = 1)
 #' @export
 check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
-  if (!inherits(model, "omicsplan_regression_model") || is.null(model$covariance)) {
+  if (!inherits(model, "omicsplan_regression_model") || is_resampling(model)) {
     refuse("{.arg model} must come from regression_model().")
   }
   n <- check_count(n, lower = 30)
@@ -136,7 +140,7 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
       tolerance = 0
     ),
     mean_check("signal variance", model$signal_variance + blur, signal^2),
-    if (!model$two_class) {
+    if (sets_noise(model)) {
       stated <- model$sigma^2 + model$nonlinearity * model$signal_variance + blur
       mean_check("error variance", stated, (data$y - model$intercept - signal)^2)
     },

@@ -89,12 +89,7 @@ forecast_draws <- function(curve, pilot, sizes, seed) {
       rmse = sqrt(error * exp(fit$level[chosen] + luck[, 2] * fit$level_sd)),
       r2 = 1 - error
     )
-    if (is.null(pilot$classes)) {
-      return(c(draws, list(share = share_of(draws$r2, 1 - floor))))
-    }
-    to_auc <- auc_from_r2(mean(pilot$y))
-    draws$auc <- array(to_auc(draws$r2), dim(error))
-    c(draws, list(share = share_of(draws$auc - 0.5, to_auc(1 - floor) - 0.5)))
+    forecast_of(pilot)$add_draws(draws, 1 - floor, pilot$y)
   })
 }
 

@@ -6,7 +6,6 @@
 # for each of `methods`.
 pilot_losses <- function(pilot, methods, seed, threads) {
   samples <- length(pilot$y)
-  two_class <- !is.null(pilot$classes)
   runs <- c(3, 5, 7, 9)
   parts <- expand.grid(
     start = 0:9,
@@ -20,7 +19,7 @@ pilot_losses <- function(pilot, methods, seed, threads) {
   report <- progress_reporter("Fitting parts of the pilot")
   for (part in seq_len(nrow(parts))) {
     size <- parts$size[part]
-    group <- cpp_draw_folds(pilot$y, two_class, 10, seed + parts$deal[part])
+    group <- cpp_draw_folds(core_trait(pilot), 10, seed + parts$deal[part])
     training <- (group + parts$start[part]) %% 10 < runs[size]
     predictions <- predict_rest(pilot, training, methods, seed + part, job)
     tested[!training, size] <- tested[!training, size] + 1
@@ -39,16 +38,17 @@ pilot_losses <- function(pilot, methods, seed, threads) {
 }
 
 predict_rest <- function(pilot, training, methods, seed, job) {
-  two_class <- !is.null(pilot$classes)
   x <- pilot$x[training, , drop = FALSE]
   y <- pilot$y[training]
   rest <- pilot$x[!training, , drop = FALSE]
-  folds <- cpp_draw_folds(y, two_class, 10, seed)
+  trait <- core_trait(pilot, y)
+  folds <- cpp_draw_folds(trait, 10, seed)
   c(
     list(mean(y)),
     lapply(methods, function(method) {
-      fit <- cpp_fit_regression(x, y, two_class, folds, method, job)
-      to_response(fit$intercept + drop(rest %*% fit$coefficients), two_class)
+      core <- cpp_fit_regression(x, trait, NULL, folds, method, FALSE, job)
+      fit <- list(family = pilot$family, means = core$means)
+      predict_links(fit, linear_link(fit, solution_matrix(core$path$solutions[[1]], ncol(x)), rest))
     })
   )
 }

@@ -22,7 +22,7 @@
 #'
 #' @param x A pilot's expression, with at least 20 samples, in any of the forms in
 #'   [omicsplan_inputs]; or a [regression_model()].
-#' @param y The pilot's trait.
+#' @param y The pilot's trait: numbers, or two classes.
 #' @param n The sizes to forecast. The answer lies between the smallest and the largest. By default,
 #'   1 to 10 times the pilot's size, or 25 to 1,600 for a model.
 #' @param target One named number: `c(rmse = )`, `c(r2 = )`, for two classes `c(auc = )`, or
@@ -53,7 +53,8 @@ plan_sample_size <- function(
   replicates = 100,
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  transform = "auto"
 ) {
   if (!is.null(n)) {
     n <- sort(unique(check_counts(n, lower = 10)))
@@ -67,7 +68,7 @@ plan_sample_size <- function(
   }
   goal <- list(target = target, assurance = assurance)
   plan <- if (inherits(x, "omicsplan_model")) {
-    if (is.null(x$covariance) || !is.null(y)) {
+    if (is_screen(x) || is_resampling(x) || !is.null(y)) {
       refuse("Give a pilot and its trait, or a regression_model() alone.")
     }
     plan_from_model(
@@ -80,20 +81,33 @@ plan_sample_size <- function(
       threads
     )
   } else {
-    plan_from_pilot(read_pilot(x, y, assay, threads), n, goal, methods, resolve_seed(seed), threads)
+    pilot <- standardize_pilot(read_regression(x, y, assay, transform = transform), threads)
+    plan_from_pilot(pilot, n, goal, methods, resolve_seed(seed), threads)
   }
   structure(c(plan, goal), class = c("omicsplan_sample_plan", "omicsplan_plan"))
 }
 
-check_target <- function(target, two_class) {
+forecast_of <- function(object) {
+  family <- family_of(object)
+  family$forecast %||%
+    refuse(c(
+      "A sample size cannot be forecast for {family$label}.",
+      i = "{.fn run_study} gives its accuracy at any size, from a {.fn regression_model} or a
+           {.fn resampling_model}."
+    ))
+}
+
+forecast_metrics <- function(object) c("rmse", "r2", forecast_of(object)$metrics, "share")
+
+check_target <- function(target, metrics) {
+  force(metrics)
   if (is.null(target)) {
     return()
   }
-  metrics <- c("rmse", "r2", if (two_class) "auc", "share")
   if (!is.numeric(target) || length(target) != 1 || !isTRUE(names(target) %in% metrics)) {
     refuse(c(
       "{.arg target} must be one number named {.or {.val {metrics}}}, as in {.code c(r2 = 0.6)}.",
-      i = if (identical(names(target), "auc") && !two_class) {
+      i = if (identical(names(target), "auc") && !"auc" %in% metrics) {
         "An AUC needs two classes. Give a trait of 0 and 1 as {.code y == 1}."
       }
     ))
@@ -103,12 +117,14 @@ check_target <- function(target, two_class) {
 
 plan_from_pilot <- function(pilot, n, goal, methods, seed, threads) {
   samples <- length(pilot$y)
-  check_target(goal$target, !is.null(pilot$classes))
+  check_target(goal$target, forecast_metrics(pilot))
+  pilot$y <- drop(pilot$y)
   if (samples < 20) {
     refuse("A pilot of {samples} samples is too small to forecast from; it needs 20.")
   }
-  if (!is.null(pilot$classes) && min(table(pilot$y)) < 5) {
-    refuse("A pilot needs at least 5 samples of each class.")
+  lacking <- forecast_of(pilot)$fewest(pilot$y)
+  if (!is.null(lacking)) {
+    refuse("A pilot needs {lacking}.")
   }
   n <- n %||% as.integer(round(samples * c(1, 1.5, 2, 3, 4, 6, 8, 10)))
   curve <- pilot_losses(pilot, methods, seed, threads)
@@ -143,7 +159,7 @@ geometric_sizes <- function(ends, count) {
 }
 
 plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) {
-  check_target(goal$target, model$two_class)
+  check_target(goal$target, forecast_metrics(model))
   replicates <- check_count(replicates, lower = 10)
   forecast <- function(sizes) {
     forecast_table(
@@ -171,11 +187,12 @@ plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) 
 }
 
 simulated_draws <- function(model, sizes, methods, replicates, seed, threads) {
-  metrics <- if (model$two_class) {
-    lapply(c(rmse = "rmse", r2 = "r2"), function(name) {
+  metrics <- lapply(
+    stats::setNames(nm = setdiff(c("rmse", "r2"), metric_names(model))),
+    function(name) {
       function(observed, predicted) continuous_metrics(observed, predicted)[[name]]
-    })
-  }
+    }
+  )
   study <- run_study(
     model,
     sizes,
@@ -186,16 +203,8 @@ simulated_draws <- function(model, sizes, methods, replicates, seed, threads) {
     seed = seed,
     threads = threads
   )
-  signal <- model$signal_variance
-  study$share <- if (model$two_class) {
-    share_of(study$auc - 0.5, logistic_scores(model$intercept, sqrt(signal))[["auc"]] - 0.5)
-  } else {
-    share_of(study$r2, signal / (signal * (1 + model$nonlinearity) + model$sigma^2))
-  }
-  by_method <- split(
-    plain_table(study)[c("rmse", "r2", if (model$two_class) "auc", "share")],
-    in_order(study$method)
-  )
+  study$share <- forecast_of(model)$share(study, model)
+  by_method <- split(plain_table(study)[forecast_metrics(model)], in_order(study$method))
   lapply(by_method, lapply, matrix, nrow = replicates)
 }
 

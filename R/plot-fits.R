@@ -2,12 +2,13 @@
 #' @export
 autoplot.omicsplan_linear <- function(object, what = NULL, ...) {
   check_no_dots(...)
-  choices <- c(if (!is.null(object$folds)) "cv", "coefficients")
-  plot <- if (check_choice(what %||% choices, choices) == "cv") {
-    plot_error_curve(object)
-  } else {
-    plot_coefficients(object)
-  }
+  choices <- c(if (!is.null(object$folds)) "cv", "coefficients", "path")
+  plot <- switch(
+    check_choice(what %||% choices, choices),
+    cv = plot_error_curve(object),
+    coefficients = plot_coefficients(object),
+    path = plot_path(object)
+  )
   plot + ggplot2::labs(title = linear_title(object))
 }
 
@@ -33,7 +34,7 @@ plot_error_curve <- function(fit) {
     reference_line(xintercept = fit$chosen$lambda) +
     ggplot2::labs(
       x = "Penalty (lambda)",
-      y = paste0("Cross-validated\n", error_label(fit)),
+      y = paste0("Cross-validated\n", family_of(fit)$error_label),
       colour = NULL,
       fill = NULL,
       caption = "Band: one standard error. Dashed: the chosen penalty."
@@ -44,16 +45,54 @@ plot_error_curve <- function(fit) {
   if (nlevels(curve$setting) == 1) plot + ggplot2::theme(legend.position = "none") else plot
 }
 
+effect_label <- "Effect of one standard deviation of the gene"
+
+# The rows of genes, with each one's `effect`.
+gene_effects <- function(fit, table) {
+  gene <- match(table$term, fit_genes(fit))
+  table$effect <- table$estimate * fit$gene_sd[gene]
+  table[!is.na(gene), ]
+}
+
+largest_terms <- function(table, count) {
+  utils::head(unique(table$term[order(-abs(table$effect))]), count)
+}
+
+class_panels <- function(table) if ("class" %in% names(table)) ggplot2::facet_wrap("class")
+
 plot_coefficients <- function(fit) {
-  genes <- new_table(
-    gene = names(fit$coefficients)[-1],
-    effect = fit$coefficients[-1] * fit$gene_sd
-  )
-  genes <- genes[utils::head(order(-abs(genes$effect)), max(1, min(20, sum(genes$effect != 0)))), ]
-  genes$gene <- factor(genes$gene, rev(genes$gene))
+  genes <- gene_effects(fit, tidy(fit))
+  shown <- largest_terms(genes, max(1, min(20, length(unique(genes$term[genes$effect != 0])))))
+  genes <- genes[order(match(genes$term, shown), na.last = NA), ]
+  genes$gene <- factor(genes$term, rev(shown))
   base_plot(genes, ggplot2::aes(.data$effect, .data$gene)) +
     ggplot2::geom_col(fill = plot_colours[1]) +
-    ggplot2::labs(x = "Effect of one standard deviation of the gene", y = NULL)
+    class_panels(genes) +
+    ggplot2::labs(x = effect_label, y = NULL)
+}
+
+plot_path <- function(fit) {
+  path <- gene_effects(fit, tidy(fit, "path"))
+  if (length(unique(path$lambda)) < 2) {
+    refuse("A path needs several values of {.arg lambda}, and a gene that enters.")
+  }
+  path <- path[path$term %in% largest_terms(path, 300), ]
+  chosen <- gene_effects(fit, tidy(fit))
+  named <- intersect(largest_terms(chosen[chosen$effect != 0, ], 6), path$term)
+  leading <- path[path$term %in% named, ]
+  leading$term <- factor(leading$term, named)
+  base_plot(path, ggplot2::aes(.data$lambda, .data$effect, group = .data$term), length(named)) +
+    ggplot2::geom_line(colour = "grey75", linewidth = 0.3) +
+    ggplot2::geom_line(ggplot2::aes(colour = .data$term), data = leading, linewidth = 0.7) +
+    reference_line(xintercept = fit$path$lambda[c(fit$path$min, fit$path$`1se`)]) +
+    (if (all(path$lambda > 0)) ggplot2::scale_x_log10()) +
+    class_panels(path) +
+    ggplot2::labs(
+      x = "Penalty (lambda)",
+      y = sub(" of the", "\nof the", effect_label),
+      colour = NULL,
+      caption = "Dashed: the least error, and the one-standard-error rule. At most 300 genes."
+    )
 }
 
 #' @rdname network_fit

@@ -168,13 +168,20 @@ choose_genes <- function(genes, names, source, job) {
 # An orthonormal basis for a constant and the covariates. Those that measure depth come last, so
 # that their `depth_terms` hold what the others leave of them.
 covariate_basis <- function(covariates, sizes) {
-  columns <- covariate_matrix(covariates)
+  columns <- encode_covariates(covariates, describe_covariates(covariates))
+  if (anyNA(columns)) {
+    where <- which(is.na(columns), arr.ind = TRUE)[1, ]
+    refuse(
+      "Covariate {.val {colnames(columns)[where[2]]}} is missing or infinite in cell {where[1]}."
+    )
+  }
+  is_indicator <- colSums(columns != 0 & columns != 1) == 0
+  columns <- scale(columns, scale = FALSE)
   follows <- function(depth) {
     crossprod(columns, depth - mean(depth))^2 >
       0.5 * colSums(columns^2) * sum((depth - mean(depth))^2)
   }
-  is_depth <- c(follows(sizes) | follows(log(sizes))) &
-    apply(columns, 2, function(column) !all(column %in% 0:1))
+  is_depth <- c(follows(sizes) | follows(log(sizes))) & !is_indicator
   decomposition <- qr(cbind(1, columns[, order(is_depth), drop = FALSE]))
   if (decomposition$rank >= length(sizes)) {
     refuse("The covariates explain every cell exactly, so nothing would be left.")

@@ -42,7 +42,7 @@ fingerprint <- function(value) {
 fingerprint_model <- function(model) {
   kind <- if (is_screen(model)) {
     "screen"
-  } else if (is.null(model$beta)) {
+  } else if (is_resampling(model)) {
     "resampling"
   } else {
     "regression"

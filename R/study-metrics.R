@@ -5,14 +5,6 @@ continuous_metrics <- function(observed, predicted) {
   c(mse = mse, rmse = sqrt(mse), r2 = 1 - mse / mean((observed - mean(observed))^2))
 }
 
-two_class_metrics <- function(observed, predicted) {
-  c(
-    auc = area_under_roc(observed, predicted),
-    brier = mean((observed - predicted)^2),
-    calibration_slope = calibration_slope(observed, predicted)
-  )
-}
-
 # The Mann-Whitney statistic, in which a tie counts a half.
 area_under_roc <- function(observed, predicted) {
   cases <- as.double(sum(observed))
@@ -60,10 +52,6 @@ sensitivity_at <- function(positive, score, rates) {
 }
 
 roc_rates <- c(0, 0.01, 0.025, seq(0.05, 1, by = 0.05))
-
-two_class_curve <- function(observed, predicted) {
-  cbind(fpr = roc_rates, tpr = sensitivity_at(observed, predicted, roc_rates))
-}
 
 # Of the K genes of largest `size`, the share that are true, K being the number of true ones. Genes
 # tied for the last places count their expected share. A group earns at most its number of true
@@ -129,11 +117,7 @@ metric_names <- function(model) {
   if (is_screen(model)) {
     return(c("effect_estimate", "factor_error", "sensitivity", "power", "fdp", "calls"))
   }
-  c(
-    if (model$two_class) c("auc", "brier", "calibration_slope") else c("mse", "rmse", "r2"),
-    if (!is.null(model$beta)) "recovery",
-    "selected"
-  )
+  c(family_of(model)$metrics, if (!is.null(model$beta)) "recovery", "selected")
 }
 
 user_metrics <- function(metrics, offered) {

@@ -25,7 +25,9 @@ study_network <- function(
   assay = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  subject = NULL,
+  transform = "auto"
 ) {
   if (is.null(x) != is.null(y)) {
     refuse("Give both {.arg x} and {.arg y}, or neither.")
@@ -41,7 +43,17 @@ study_network <- function(
   check_count(replicates)
   read_methods(methods, screen = FALSE)
   seed <- claim_seed(checkpoint, seed)
-  models <- pilot_models(x, y, rho, reweight, assay = assay, seed = seed, threads = threads)
+  models <- pilot_models(
+    x,
+    y,
+    rho,
+    reweight,
+    assay = assay,
+    seed = seed,
+    threads = threads,
+    subject = subject,
+    transform = transform
+  )
   run_study(models, n, methods, replicates, checkpoint, seed = seed, threads = threads, ...)
 }
 

@@ -15,21 +15,18 @@ regression_outcomes <- function(model, population, n, seeds, plan, job) {
         return(replicate)
       }
       fit <- replicate$fits[[k]]
-      fit$predicted <- to_response(fit$link, model$two_class)
-      attempt(
-        seeds[i],
-        length(plan$metrics) > 0,
-        score_regression(model, fit, replicate, plan$metrics)
-      )
+      fit$predicted <- predict_links(model, fit$link)
+      replicate$test_y <- family_of(model)$restore(replicate$test_y, model[["classes"]])
+      attempt(seeds[i], length(plan$metrics) > 0, score_regression(model, fit, replicate, plan))
     })
     if (any(is_user)) {
       data <- draw_sample(model, population, sizes, seeds[i], job)
-      data$gene_sd <- sqrt(colMeans(data$x^2) - colMeans(data$x)^2)
+      data$gene_sd <- sqrt(pmax(Matrix::colMeans(data$x^2) - Matrix::colMeans(data$x)^2, 0))
       outcomes[is_user] <- lapply(plan$methods[is_user], function(method) {
         attempt(
           seeds[i],
           TRUE,
-          score_regression(model, fit_user_regression(method, data), data, plan$metrics)
+          score_regression(model, fit_user_regression(method, data, model), data, plan)
         )
       })
     }
@@ -47,39 +44,34 @@ attempt <- function(seed, by_user, outcome) {
   })
 }
 
-score_regression <- function(model, fit, data, metrics) {
-  observed <- if (model$two_class) as.logical(data$test_y) else data$test_y
-  values <- (if (model$two_class) two_class_metrics else continuous_metrics)(
-    observed,
-    fit$predicted
-  )
+score_regression <- function(model, fit, data, plan) {
+  family <- family_of(model)
+  values <- family$score(data$test_y, fit$predicted, plan$specificity)
   if (!is.null(fit$coefficients)) {
-    values["selected"] <- sum(fit$coefficients != 0)
+    sizes <- rowSums(abs(fit$coefficients))
+    values["selected"] <- sum(sizes[(model[["factors"]] %||% 1) > 0] != 0)
     if (!is.null(model$beta)) {
-      values["recovery"] <- recovery(
-        abs(fit$coefficients) * data$gene_sd,
-        model$beta != 0,
-        model$groups
-      )
+      values["recovery"] <- recovery(sizes * data$gene_sd, model$beta != 0, model$groups)
     }
   }
   offered <- list(
-    observed = observed,
+    observed = data$test_y,
     predicted = fit$predicted,
-    coefficients = fit$coefficients,
+    coefficients = drop(fit$coefficients),
     model = model
   )
   list(
-    values = c(values, user_metrics(metrics, offered)),
+    values = c(values, user_metrics(plan$metrics, offered)),
     converged = fit$converged,
-    curve = if (model$two_class) two_class_curve(observed, fit$predicted)
+    curve = family$curve(data$test_y, fit$predicted)
   )
 }
 
-# The user's method returns a function that predicts, coefficients with the intercept first, a list
+# The user's method returns a function that predicts, coefficients with any intercept first, a list
 # of either or both, or an object with a predict() method.
-fit_user_regression <- function(method, data) {
-  result <- call_user(method, data[c("x", "y", "folds")])
+fit_user_regression <- function(method, data, model) {
+  offered <- c("x", "y", "folds", "subject", "penalty_factor")
+  result <- call_user(method, lapply(stats::setNames(nm = offered), function(name) data[[name]]))
   parts <- if (is.function(result)) {
     list(predict = result)
   } else if (is.numeric(result) || methods::is(result, "Matrix")) {
@@ -93,33 +85,48 @@ fit_user_regression <- function(method, data) {
   } else {
     as.list(result)
   }
+  family <- family_of(model)
   genes <- ncol(data$x)
+  links <- family$links(model[["classes"]])
   coefficients <- as.vector(parts$coefficients)
-  if (!is.numeric(coefficients) || !length(coefficients) %in% (genes + 0:1)) {
-    coefficients <- NULL
+  coefficients <- if (
+    is.numeric(coefficients) && length(coefficients) %in% (links * (genes + 0:1))
+  ) {
+    matrix(coefficients, ncol = links)
   }
   predicted <- if (is.function(parts$predict)) {
     as.vector(parts$predict(data$test_x))
-  } else if (length(coefficients) == genes + 1) {
-    to_response(drop(coefficients[1] + data$test_x %*% coefficients[-1]), is.logical(data$y))
+  } else if (NROW(coefficients) == genes + family$has_intercept) {
+    predict_links(model, linear_link(model, coefficients, data$test_x))
   }
-  check_predictions(predicted, data)
   list(
-    predicted = predicted,
-    coefficients = utils::tail(coefficients, genes),
+    predicted = check_predictions(predicted, nrow(data$test_x), links, family),
+    coefficients = if (!is.null(coefficients)) {
+      take_rows(coefficients, nrow(coefficients) - genes + seq_len(genes))
+    },
     converged = parts$converged
   )
 }
 
-check_predictions <- function(predicted, data) {
+check_predictions <- function(predicted, rows, links, family) {
   problem <- if (is.null(predicted)) {
     "must return a function that predicts, a fit with a predict() method, or coefficients"
   } else if (
-    !is.numeric(predicted) || length(predicted) != length(data$test_y) || !all(is.finite(predicted))
+    !is.numeric(predicted) || length(predicted) != rows * links || !all(is.finite(predicted))
   ) {
-    paste("must predict a finite number for each of the", length(data$test_y), "test rows")
-  } else if (is.logical(data$y) && any(predicted < 0 | predicted > 1)) {
-    "must predict probabilities for a two-class trait"
+    paste(
+      "must predict",
+      if (links == 1) "a finite number" else paste(links, "finite numbers"),
+      "for each of the",
+      rows,
+      "test rows"
+    )
+  } else {
+    predicted <- drop_link(matrix(predicted, rows))
+    family$misfit(predicted)
   }
-  if (!is.null(problem)) stop("The method ", problem, ".", call. = FALSE)
+  if (!is.null(problem)) {
+    stop("The method ", problem, ".", call. = FALSE)
+  }
+  predicted
 }

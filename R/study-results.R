@@ -91,7 +91,7 @@ main_metric <- function(study) {
   if (length(scored) == 0) {
     refuse("Every fit of the study failed, so there is nothing to show.")
   }
-  c(intersect(c("rmse", "auc", "sensitivity"), scored), scored)[1]
+  c(intersect(c("rmse", "auc", "concordance", "accuracy", "sensitivity"), scored), scored)[1]
 }
 
 scenario_columns <- function(study) {

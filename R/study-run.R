@@ -9,20 +9,25 @@
 #' @section Metrics:
 #' * Continuous traits: `mse`, `rmse` and `r2` (one minus the share of the test rows' variation that
 #'   is left).
-#' * Two classes: `auc`, `brier` and `calibration_slope`.
-#' * Either: `selected`, the number of nonzero coefficients, and `recovery`. With `K` true genes,
-#'   that is the share of them among the `K` largest standardised coefficients. Ties count their
-#'   expected share.
+#'   Counts add the mean `deviance`.
+#' * Two classes: `auc`, `brier`, `calibration_slope`, `accuracy`, and `sensitivity` at the given
+#'   `specificity`. Many classes: `accuracy` and `brier`.
+#' * Survival: Harrell's `concordance`.
+#' * All of those: `selected`, the number of nonzero coefficients, and `recovery`. With `K` true
+#'   genes, that is the share of them among the `K` largest standardised coefficients. Ties count
+#'   their expected share.
 #' * Screens: `calls`, `power` and `fdp` (the false discovery proportion) at an LFSR or FDR below
 #'   0.05; `sensitivity` at a false positive rate of 10%; `effect_estimate`, the first guide's
 #'   absolute slope on the estimated factor nearest the first true one; and `factor_error`, the
 #'   Frobenius norm of the error in `Z Z'` over the number of cells.
 #'
 #' @section Your own methods and metrics:
-#' A regression method is a `function(x, y)`, with an argument `folds` if it wants them. It returns
-#' a function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
-#' intercept first; or a list with `predict` and `coefficients`. For two classes `y` is logical and
-#' predictions are probabilities. A metric is a `function(observed, predicted)` that returns one
+#' A regression method is a `function(x, y)`, which may also ask for `folds`, and with a
+#' [resampling_model()] for `subject` and `penalty_factor` (0 for covariates). It returns a
+#' function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
+#' intercept first; or a list with `predict` and `coefficients`. `y` is as in [simulate_data()].
+#' Predictions are probabilities for classes, with a column for each of many, and risk scores for
+#' survival. A metric is a `function(observed, predicted)` that returns one
 #' number, and may also ask for `coefficients` or `model`.
 #'
 #' A screen method is a `function(y, guides)` that returns a [fit_gsfa()] fit, or a data frame with
@@ -61,6 +66,7 @@
 #' @param folds The number of cross-validation folds.
 #' @param test_rows The number of fresh samples on which predictions are scored.
 #' @param only The numbers of the replicates to run, in place of all of them.
+#' @param specificity The specificity at which a two-class trait's `sensitivity` is scored.
 #' @inheritParams fit_penalized
 #' @return A tibble with a row for each fit, and the methods in [study_results]: `model`, any design
 #'   factors, `n`, `replicate`, `method`, a column for each metric, `converged`, `seed` (for
@@ -90,7 +96,8 @@ run_study <- function(
   test_rows = 1000,
   only = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  specificity = 0.9
 ) {
   models <- read_models(models)
   wanted <- if (is.null(only)) {
@@ -103,7 +110,8 @@ run_study <- function(
     methods = read_methods(methods, is_screen(models[[1]])),
     metrics = read_metrics(metrics),
     folds = check_count(folds, lower = 2),
-    test_rows = check_count(test_rows, lower = 2)
+    test_rows = check_count(test_rows, lower = 2),
+    specificity = check_number(specificity, 0, 1)
   )
   plan$columns <- study_columns(models, plan$metrics)
   check_study_size(models, plan, resolve_threads(threads))
@@ -247,7 +255,15 @@ local_kernels <- function(kernels, env = parent.frame()) {
 }
 
 prepare_model <- function(model, job) {
-  if (!is_screen(model)) cpp_population(model, job)
+  if (is_resampling(model)) {
+    cpp_data_population(
+      model$x,
+      core_trait(model, subjects = model_subjects(model)),
+      model[["factors"]]
+    )
+  } else if (!is_screen(model)) {
+    cpp_model_population(model, core_trait(model), job)
+  }
 }
 
 replicate_seeds <- function(cell, plan) {

@@ -12,17 +12,23 @@ fit_pcr(
   pca = "per_fold",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  covariates = NULL,
+  subject = NULL,
+  transform = "auto",
+  weights = NULL,
+  family = NULL
 )
 }
 \arguments{
 \item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, two classes, or the name of a column of \code{x}.}
+\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
 \item{variance}{The share of the genes' variance that the components must explain.}
 
-\item{folds}{The number of folds, or a fold for each sample.}
+\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
+path with no cross-validation, whose last point stands as the chosen one.}
 
 \item{pca}{With \code{"per_fold"} each fold gets components from its own training rows, so \code{cv_error}
 is an honest estimate. \code{"once"} is faster, but validation rows help to shape the components.}
@@ -32,6 +38,20 @@ is an honest estimate. \code{"once"} is faster, but validation rows help to shap
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
+penalised. Text, factors and a few whole numbers are categories.}
+
+\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
+stay on one side of every split.}
+
+\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
+message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+least 20 genes. \code{"none"} fits them as they are.}
+
+\item{weights}{A weight for each sample, or the name of a column of \code{x}.}
+
+\item{family}{By default, that of the trait; see Details.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.
@@ -39,6 +59,7 @@ A fit with the methods in \link{linear_fit}.
 \description{
 Standardises the genes, keeps the fewest components that explain \code{variance} of them, and fits a
 cross-validated lasso on the components' scores. Coefficients are reported for each gene.
+Covariates and weights enter the lasso, and take no part in the components.
 }
 \examples{
 pilot <- example_pilot()

@@ -13,20 +13,27 @@ fit_penalized(
   variant = "plain",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  covariates = NULL,
+  subject = NULL,
+  transform = "auto",
+  weights = NULL,
+  penalty_factor = NULL,
+  family = NULL
 )
 }
 \arguments{
 \item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, two classes, or the name of a column of \code{x}.}
+\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
 \item{alpha}{From 0 (ridge) to 1 (lasso). Several values are cross-validated.}
 
 \item{lambda}{Penalties to cross-validate, all of which are computed. One value, with one
 \code{alpha}, means no cross-validation. \code{NULL} is the default path.}
 
-\item{folds}{The number of folds, or a fold for each sample.}
+\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
+path with no cross-validation, whose last point stands as the chosen one.}
 
 \item{variant}{\code{"plain"}, \code{"relaxed"}, \code{"adaptive"} or \code{"components"}; see Details.}
 
@@ -35,26 +42,57 @@ fit_penalized(
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
+penalised. Text, factors and a few whole numbers are categories.}
+
+\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
+stay on one side of every split.}
+
+\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
+message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+least 20 genes. \code{"none"} fits them as they are.}
+
+\item{weights}{A weight for each sample, or the name of a column of \code{x}.}
+
+\item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
+gene unpenalised. They are scaled to a mean of 1.}
+
+\item{family}{By default, that of the trait; see Details.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.
 }
 \description{
-Minimises the mean squared error over two (for two classes, the mean negative log-likelihood)
-plus \code{lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))}, on genes scaled to unit
-variance. It picks the \code{lambda} and \code{alpha} of least cross-validated error and refits on all
-samples. Each fold is centred and scaled from its own training rows.
+Minimises the mean squared error over two, or the mean negative log-likelihood, plus
+\code{lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))}, on genes scaled to unit variance.
+It picks the \code{lambda} and \code{alpha} of least cross-validated error and refits on all samples. Each
+fold is centred, scaled and imputed from its own training rows.
 }
 \details{
-The default path has 100 values, evenly spaced in logarithm, from the smallest \code{lambda} that
-zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). It stops once
-the error has clearly passed its minimum. The ridge path runs from an almost constant fit to an
-almost unpenalised one.
+\tabular{lll}{
+   Trait \tab \code{family} \tab Model \cr
+   Numbers \tab \code{"gaussian"} \tab Least squares \cr
+   Logical, or two classes \tab \code{"binomial"} \tab Logistic, for the second class \cr
+   More classes \tab \code{"multinomial"} \tab A coefficient for each gene and class \cr
+   \code{\link[survival:Surv]{survival::Surv()}} \tab \code{"cox"} \tab Proportional hazards, with Efron's ties as in \code{coxph()} \cr
+   Counts, on request \tab \code{"poisson"} \tab Log-linear \cr
+}
 
-glmnet solves the same problem for \code{alpha = 1}. For \code{alpha < 1} it divides the ridge term by the
-standard deviation of \code{y}, so the two agree when that is 1. Here the units of \code{y} shift the
-balance of the two terms, and an elastic net path goes on past its usual end if the error is
-still falling there under a heavy ridge term.
+
+Folds spread classes and events evenly. A fold's error for survival is Verweij and van
+Houwelingen's.
+
+The default path has 100 values, evenly spaced in logarithm, from the smallest \code{lambda} that
+zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
+runs from an almost constant fit to an almost unpenalised one. All of a path is computed, since
+an error curve can rise and then fall much further.
+
+This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
+term is divided by its standard deviation, so the fit does not depend on the trait's units.
+
+Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them in a
+ridge regression of any trait but a continuous one, and with principal components.
 
 The variants aim at small samples:
 \itemize{
@@ -74,4 +112,8 @@ tidy(fit)
 # Two classes, and a tuned elastic net
 warm <- pilot$y > median(pilot$y)
 glance(fit_penalized(pilot$x, warm, alpha = c(0.5, 1), seed = 1))
+
+# Survival, adjusted for a batch
+time <- survival::Surv(exp(-pilot$y / 5), rep(c(1, 1, 1, 0), 50))
+fit_penalized(pilot$x, time, covariates = data.frame(batch = rep(c("a", "b"), 100)), seed = 1)
 }

@@ -10,46 +10,63 @@
 \alias{autoplot.omicsplan_linear}
 \title{Methods for penalised and principal component regressions}
 \usage{
-\method{coef}{omicsplan_linear}(object, ...)
+\method{coef}{omicsplan_linear}(object, lambda = "min", ...)
 
-\method{predict}{omicsplan_linear}(object, newdata = NULL, type = "response", assay = NULL, ...)
+\method{predict}{omicsplan_linear}(
+  object,
+  newdata = NULL,
+  type = NULL,
+  assay = NULL,
+  covariates = NULL,
+  lambda = "min",
+  ...
+)
 
-\method{tidy}{omicsplan_linear}(x, what = "coefficients", ...)
+\method{tidy}{omicsplan_linear}(x, what = "coefficients", lambda = "min", ...)
 
 \method{glance}{omicsplan_linear}(x, ...)
 
-\method{augment}{omicsplan_linear}(x, newdata = NULL, assay = NULL, ...)
+\method{augment}{omicsplan_linear}(x, newdata = NULL, assay = NULL, covariates = NULL, ...)
 
 \method{autoplot}{omicsplan_linear}(object, what = NULL, ...)
 }
 \arguments{
+\item{lambda}{\code{"min"} for the least cross-validated error, \code{"1se"} for the largest penalty within
+a standard error of it, or a number. Between the path's points, coefficients are interpolated.}
+
 \item{...}{Must be empty.}
 
 \item{newdata}{Samples to predict, in any of the forms in \link{omicsplan_inputs}. Genes are matched
 by name, and extra ones are ignored. By default, the samples that were fitted.}
 
-\item{type}{For a two-class trait: \code{"response"} is the chance of the second class, \code{"link"} its
-log odds, and \code{"class"} the likelier class.}
+\item{type}{\code{"response"} is a mean, the chance of the second class, a matrix of chances for many
+classes, or a relative hazard. \code{"link"} is the linear predictor, and \code{"class"} the likeliest
+class. The default is \code{"response"}, but for survival \code{"link"}, the log relative hazard.}
 
 \item{assay}{Which assay or layer of a container to use.}
 
+\item{covariates}{The new samples' covariates. By default, the columns of \code{newdata} with their
+names.}
+
 \item{x, object}{A fit from \code{\link[=fit_penalized]{fit_penalized()}} or \code{\link[=fit_pcr]{fit_pcr()}}.}
 
-\item{what}{\code{"coefficients"}, or \code{"cv"} for the cross-validated error at each penalty.}
+\item{what}{\code{"coefficients"}, \code{"path"}, or \code{"cv"} for the cross-validated error at each penalty.}
 }
 \value{
 \itemize{
-\item \code{coef()}: a named vector on the input's scale, with the intercept first.
-\item \code{predict()}: a vector with a value for each sample.
-\item \code{tidy()}: \code{term} and \code{estimate} for the intercept and every gene; or for \code{"cv"}, \code{alpha},
-\code{lambda}, \code{cv_error}, its standard error \code{cv_se}, and \code{nonzero}. The error is the mean squared
-error, or the mean deviance for two classes.
+\item \code{coef()}: a named vector on the input's scale, or that of the log counts per million: the
+intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
+\item \code{predict()}: a value, or for many classes a row, for each sample.
+\item \code{tidy()}: \code{term} and \code{estimate}, and for many classes \code{class}. \code{"path"} adds \code{lambda}, for the
+terms that are ever not zero at the chosen \code{alpha}. \code{"cv"} gives \code{alpha}, \code{lambda}, \code{cv_error},
+its standard error \code{cv_se}, and the number of \code{nonzero} penalised genes. The error is the mean
+squared error, or the mean deviance.
 \item \code{glance()}: one row with the chosen \code{alpha} and \code{lambda}, \code{nonzero}, \code{cv_error}, \code{converged},
 and \code{optimality}, the worst violation of an optimality condition as a share of the penalty.
 For PCR, \code{nonzero} counts components and \code{components} those that were offered.
-\item \code{augment()}: \code{.fitted} for each sample, and without \code{newdata} also \code{.observed}, \code{.resid}, and
+\item \code{augment()}: \code{.fitted} for each sample, and without \code{newdata} also the trait, any \code{.resid}, and
 \code{.held_out}, the prediction from the folds that left the sample out.
-\item \code{autoplot()}: a ggplot of the error curve, or of the largest coefficients.
+\item \code{autoplot()}: a ggplot of the error curve, the largest coefficients, or the path.
 }
 }
 \description{
@@ -61,5 +78,7 @@ fit <- fit_penalized(pilot$x, pilot$y, seed = 1)
 predict(fit, pilot$x[1:3, ])
 tidy(fit, "cv")
 augment(fit)
+head(coef(fit, lambda = "1se"))
 autoplot(fit)
+autoplot(fit, "path")
 }

@@ -21,9 +21,10 @@ both as \code{"RNA/data"}. Split layers are joined.
 sparse.
 }
 
-Missing and infinite values are errors, and so are the missing codes that a haven column
-declares. Constant genes are kept, but take no part in a fit. Identical genes are named in a
-message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{make.unique()}}.
+A regression or a plan imputes a missing value, or a missing code that a haven column declares,
+with its gene's mean in each training set. Networks and screens refuse them, and all refuse
+infinite values. Constant genes are kept, but take no part in a fit. Identical genes are named in
+a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{make.unique()}}.
 }
 
 \section{What is not data}{
@@ -58,7 +59,8 @@ of ids, numbers included, they are matched by those, and names that only partly 
 error.
 
 A numeric trait is continuous, even if it holds only 0 and 1. A logical, or a factor or text with
-two values, is a two-class trait, and the model is for the chance of the second. Samples whose
+two values, is a two-class trait, and the model is for the chance of the second. More values are
+many classes, and a \code{\link[survival:Surv]{survival::Surv()}} is survival. Samples whose
 trait is missing are left out. So are those with a negative code, such as PLINK's -9, that
 lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
 the trait in \code{\link[=I]{I()}} to take every value as it is.

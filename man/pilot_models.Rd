@@ -14,7 +14,9 @@ pilot_models(
   folds = 10,
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  subject = NULL,
+  transform = "auto"
 )
 
 \method{tidy}{omicsplan_pilot_models}(x, what = "spectrum", ...)
@@ -24,19 +26,27 @@ pilot_models(
 \arguments{
 \item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, two classes, or the name of a column of \code{x}.}
+\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
 \item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 
-\item{folds}{The number of folds, or a fold for each sample.}
+\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
+path with no cross-validation, whose last point stands as the chosen one.}
 
 \item{assay}{Which assay or layer of a container to use.}
 
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
+stay on one side of every split.}
+
+\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
+message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+least 20 genes. \code{"none"} fits them as they are.}
 
 \item{what}{\code{"spectrum"}: the leading eigenvalues of each covariance. \code{"coefficients"}: a
 histogram of the nonzero ones. \code{"eigenvector"}: the coefficients against the leading

@@ -14,14 +14,15 @@ plan_sample_size(
   replicates = 100,
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  transform = "auto"
 )
 }
 \arguments{
 \item{x}{A pilot's expression, with at least 20 samples, in any of the forms in
 \link{omicsplan_inputs}; or a \code{\link[=regression_model]{regression_model()}}.}
 
-\item{y}{The pilot's trait.}
+\item{y}{The pilot's trait: numbers, or two classes.}
 
 \item{n}{The sizes to forecast. The answer lies between the smallest and the largest. By default,
 1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
@@ -42,6 +43,10 @@ be met on average.}
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
+message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+least 20 genes. \code{"none"} fits them as they are.}
 }
 \value{
 A plan with the methods in \link{plan_results}.

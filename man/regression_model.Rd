@@ -15,7 +15,9 @@ regression_model(
   nonlinearity = 0,
   measurement_error = 0,
   test_shift = 0,
-  substitutes = NULL
+  substitutes = NULL,
+  classes = 3,
+  censoring = 0.3
 )
 }
 \arguments{
@@ -28,15 +30,20 @@ the covariance's genes, and the others get 0.}
 
 \item{snr}{The signal-to-noise ratio.}
 
-\item{intercept}{The mean of the trait, or the log odds at the genes' means.}
+\item{intercept}{The mean of the trait, or its link, at the genes' means.}
 
-\item{trait}{\code{"continuous"} or \code{"two_class"}.}
+\item{trait}{\code{"continuous"}, \code{"two_class"}, \code{"many_class"}, \code{"survival"} or \code{"count"}; or the
+name of its \code{family} in \code{\link[=fit_penalized]{fit_penalized()}}.}
 
 \item{unequal_variance, nonlinearity, measurement_error, test_shift}{Departures from the baseline;
 see Details.}
 
 \item{substitutes}{Which genes count in place of a true one: \code{NULL} for none, \code{"block"} for those
 of its block in \code{\link[=cov_blocks]{cov_blocks()}}, or an absolute correlation that they must exceed.}
+
+\item{classes}{For many classes, their number.}
+
+\item{censoring}{For survival, the share of the times that are censored, at random.}
 }
 \value{
 A model for \code{\link[=simulate_data]{simulate_data()}} and \code{\link[=run_study]{run_study()}}. It is a list that holds these arguments,
@@ -44,12 +51,15 @@ with \code{signal_variance}.
 }
 \description{
 Genes are Gaussian with mean zero and the given covariance, and the trait is
-\code{intercept + x \%*\% beta} plus Gaussian noise. For two classes that sum is the log odds instead.
+\code{intercept + x \%*\% beta} plus Gaussian noise. For other traits that sum is the link instead:
+the log odds of two classes, the log hazard of exponential survival times, the log of a Poisson
+count's mean, or for many classes the log odds of each against the one before.
 }
 \details{
 The signal-to-noise ratio is the variance of \code{x \%*\% beta} over \code{sigma^2}. Given only \code{snr},
-\code{sigma} is set to reach it. Given both, \code{beta} is scaled. For two classes the noise is the
-logistic distribution's, of variance \code{pi^2 / 3}, so \code{snr} scales \code{beta}.
+\code{sigma} is set to reach it. Given both, \code{beta} is scaled. Other traits have noise of their
+own, so \code{snr} scales \code{beta}: its variance is \code{pi^2 / 3} for classes, \code{pi^2 / 6} for survival, and
+\code{exp(-intercept)} for counts.
 
 With \code{s} the signal divided by its standard deviation, the departures are:
 \itemize{

@@ -15,7 +15,8 @@ run_study(
   test_rows = 1000,
   only = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  specificity = 0.9
 )
 }
 \arguments{
@@ -42,6 +43,8 @@ Welch's test.}
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{specificity}{The specificity at which a two-class trait's \code{sensitivity} is scored.}
 }
 \value{
 A tibble with a row for each fit, and the methods in \link{study_results}: \code{model}, any design
@@ -61,10 +64,13 @@ So a row does not depend on the threads, the workers, or what else is in the stu
 \itemize{
 \item Continuous traits: \code{mse}, \code{rmse} and \code{r2} (one minus the share of the test rows' variation that
 is left).
-\item Two classes: \code{auc}, \code{brier} and \code{calibration_slope}.
-\item Either: \code{selected}, the number of nonzero coefficients, and \code{recovery}. With \code{K} true genes,
-that is the share of them among the \code{K} largest standardised coefficients. Ties count their
-expected share.
+Counts add the mean \code{deviance}.
+\item Two classes: \code{auc}, \code{brier}, \code{calibration_slope}, \code{accuracy}, and \code{sensitivity} at the given
+\code{specificity}. Many classes: \code{accuracy} and \code{brier}.
+\item Survival: Harrell's \code{concordance}.
+\item All of those: \code{selected}, the number of nonzero coefficients, and \code{recovery}. With \code{K} true
+genes, that is the share of them among the \code{K} largest standardised coefficients. Ties count
+their expected share.
 \item Screens: \code{calls}, \code{power} and \code{fdp} (the false discovery proportion) at an LFSR or FDR below
 0.05; \code{sensitivity} at a false positive rate of 10\%; \code{effect_estimate}, the first guide's
 absolute slope on the estimated factor nearest the first true one; and \code{factor_error}, the
@@ -74,10 +80,12 @@ Frobenius norm of the error in \verb{Z Z'} over the number of cells.
 
 \section{Your own methods and metrics}{
 
-A regression method is a \verb{function(x, y)}, with an argument \code{folds} if it wants them. It returns
-a function that predicts from a matrix; or an object with a \code{predict()} method; or coefficients,
-intercept first; or a list with \code{predict} and \code{coefficients}. For two classes \code{y} is logical and
-predictions are probabilities. A metric is a \verb{function(observed, predicted)} that returns one
+A regression method is a \verb{function(x, y)}, which may also ask for \code{folds}, and with a
+\code{\link[=resampling_model]{resampling_model()}} for \code{subject} and \code{penalty_factor} (0 for covariates). It returns a
+function that predicts from a matrix; or an object with a \code{predict()} method; or coefficients,
+intercept first; or a list with \code{predict} and \code{coefficients}. \code{y} is as in \code{\link[=simulate_data]{simulate_data()}}.
+Predictions are probabilities for classes, with a column for each of many, and risk scores for
+survival. A metric is a \verb{function(observed, predicted)} that returns one
 number, and may also ask for \code{coefficients} or \code{model}.
 
 A screen method is a \verb{function(y, guides)} that returns a \code{\link[=fit_gsfa]{fit_gsfa()}} fit, or a data frame with

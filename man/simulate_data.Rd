@@ -21,7 +21,8 @@ simulate_data(model, n, test_rows = 0, folds = 10, seed = NULL, threads = NULL)
 }
 \value{
 For a regression, a list with \code{x}, \code{y}, \code{folds}, \code{test_x}, \code{test_y}, and the truth:
-\code{beta}, \code{intercept} and \code{sigma}. A two-class \code{y} is logical. For a screen, a list with \code{y},
+\code{beta}, \code{intercept} and \code{sigma}. A two-class \code{y} is logical, many classes are a factor, and
+survival is a \code{Surv}. For a screen, a list with \code{y},
 \code{guides}, and the truth: \code{factors}, \code{loadings} and \code{effects} (genes by guides).
 }
 \description{

@@ -16,7 +16,9 @@ study_network(
   assay = NULL,
   seed = NULL,
   threads = NULL,
-  ...
+  ...,
+  subject = NULL,
+  transform = "auto"
 )
 }
 \arguments{
@@ -44,6 +46,13 @@ Welch's test.}
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
 
 \item{...}{Further arguments of \code{\link[=run_study]{run_study()}}, such as \code{metrics}.}
+
+\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
+stay on one side of every split.}
+
+\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
+message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
+least 20 genes. \code{"none"} fits them as they are.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}.

@@ -30,13 +30,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_first_beyond
-double cpp_first_beyond(const Rcpp::NumericVector& values, double limit);
-RcppExport SEXP _omicsplan_cpp_first_beyond(SEXP valuesSEXP, SEXP limitSEXP) {
+double cpp_first_beyond(const Rcpp::NumericVector& values, double limit, bool skips_missing);
+RcppExport SEXP _omicsplan_cpp_first_beyond(SEXP valuesSEXP, SEXP limitSEXP, SEXP skips_missingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_first_beyond(values, limit));
+    Rcpp::traits::input_parameter< bool >::type skips_missing(skips_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_first_beyond(values, limit, skips_missing));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -204,41 +205,66 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_draw_folds
-Rcpp::IntegerVector cpp_draw_folds(SEXP y, bool two_class, int count, double seed);
-RcppExport SEXP _omicsplan_cpp_draw_folds(SEXP ySEXP, SEXP two_classSEXP, SEXP countSEXP, SEXP seedSEXP) {
+Rcpp::IntegerVector cpp_draw_folds(const Rcpp::List& trait, int count, double seed);
+RcppExport SEXP _omicsplan_cpp_draw_folds(SEXP traitSEXP, SEXP countSEXP, SEXP seedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< bool >::type two_class(two_classSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type trait(traitSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_draw_folds(y, two_class, count, seed));
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_folds(trait, count, seed));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_fit_regression
-Rcpp::List cpp_fit_regression(SEXP x, SEXP y, bool two_class, SEXP folds, const Rcpp::List& method, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_fit_regression(SEXP xSEXP, SEXP ySEXP, SEXP two_classSEXP, SEXP foldsSEXP, SEXP methodSEXP, SEXP jobSEXP) {
+Rcpp::List cpp_fit_regression(SEXP x, const Rcpp::List& trait, SEXP factors, SEXP folds, const Rcpp::List& method, bool keeps_path, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_fit_regression(SEXP xSEXP, SEXP traitSEXP, SEXP factorsSEXP, SEXP foldsSEXP, SEXP methodSEXP, SEXP keeps_pathSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< bool >::type two_class(two_classSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type trait(traitSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type factors(factorsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< bool >::type keeps_path(keeps_pathSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fit_regression(x, y, two_class, folds, method, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_regression(x, trait, factors, folds, method, keeps_path, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_population
-SEXP cpp_population(const Rcpp::List& model, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_population(SEXP modelSEXP, SEXP jobSEXP) {
+// cpp_model_population
+SEXP cpp_model_population(const Rcpp::List& model, const Rcpp::List& trait, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_model_population(SEXP modelSEXP, SEXP traitSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type trait(traitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_population(model, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_model_population(model, trait, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_data_population
+SEXP cpp_data_population(SEXP x, const Rcpp::List& trait, SEXP factors);
+RcppExport SEXP _omicsplan_cpp_data_population(SEXP xSEXP, SEXP traitSEXP, SEXP factorsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type trait(traitSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type factors(factorsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_data_population(x, trait, factors));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_draw_rows
+Rcpp::List cpp_draw_rows(SEXP subjects, const Rcpp::List& sizes, double seed);
+RcppExport SEXP _omicsplan_cpp_draw_rows(SEXP subjectsSEXP, SEXP sizesSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type subjects(subjectsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sizes(sizesSEXP);
+    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_rows(subjects, sizes, seed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -350,7 +376,7 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_supported_kernels", (DL_FUNC) &_omicsplan_cpp_supported_kernels, 0},
     {"_omicsplan_cpp_use_kernels", (DL_FUNC) &_omicsplan_cpp_use_kernels, 1},
-    {"_omicsplan_cpp_first_beyond", (DL_FUNC) &_omicsplan_cpp_first_beyond, 2},
+    {"_omicsplan_cpp_first_beyond", (DL_FUNC) &_omicsplan_cpp_first_beyond, 3},
     {"_omicsplan_cpp_first_non_count", (DL_FUNC) &_omicsplan_cpp_first_non_count, 1},
     {"_omicsplan_cpp_derive_seeds", (DL_FUNC) &_omicsplan_cpp_derive_seeds, 4},
     {"_omicsplan_cpp_standardize", (DL_FUNC) &_omicsplan_cpp_standardize, 2},
@@ -365,9 +391,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_factor_size", (DL_FUNC) &_omicsplan_cpp_factor_size, 2},
     {"_omicsplan_cpp_asymmetry", (DL_FUNC) &_omicsplan_cpp_asymmetry, 1},
     {"_omicsplan_cpp_root", (DL_FUNC) &_omicsplan_cpp_root, 4},
-    {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 4},
-    {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 6},
-    {"_omicsplan_cpp_population", (DL_FUNC) &_omicsplan_cpp_population, 2},
+    {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 3},
+    {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 7},
+    {"_omicsplan_cpp_model_population", (DL_FUNC) &_omicsplan_cpp_model_population, 3},
+    {"_omicsplan_cpp_data_population", (DL_FUNC) &_omicsplan_cpp_data_population, 3},
+    {"_omicsplan_cpp_draw_rows", (DL_FUNC) &_omicsplan_cpp_draw_rows, 3},
     {"_omicsplan_cpp_draw_sample", (DL_FUNC) &_omicsplan_cpp_draw_sample, 5},
     {"_omicsplan_cpp_run_replicates", (DL_FUNC) &_omicsplan_cpp_run_replicates, 5},
     {"_omicsplan_cpp_permutation_p_values", (DL_FUNC) &_omicsplan_cpp_permutation_p_values, 6},

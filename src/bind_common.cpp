@@ -57,11 +57,7 @@ SparseView view_sparse(SEXP matrix) {
 
 Columns view_columns(SEXP dense_or_sparse) {
   if (Rf_isMatrix(dense_or_sparse) == TRUE) return columns_of(view_dense(dense_or_sparse));
-  const SparseView sparse = view_sparse(dense_or_sparse);
-  return {sparse.rows, sparse.columns, [sparse](Index j, double* out) {
-            std::fill_n(out, sparse.rows, 0.0);
-            sparse.for_entries(j, 0, sparse.rows, [&](Index i, double value) { out[i] = value; });
-          }};
+  return columns_of(view_sparse(dense_or_sparse));
 }
 
 VectorD to_vector(SEXP numbers) {
@@ -101,14 +97,15 @@ void cpp_use_kernels(const std::string& name) { use_kernels(name); }
 
 // The position of the first value that is not finite or not within `limit`, or zero.
 // [[Rcpp::export(rng = false)]]
-double cpp_first_beyond(const Rcpp::NumericVector& values, double limit) {
+double cpp_first_beyond(const Rcpp::NumericVector& values, double limit, bool skips_missing) {
   constexpr Index stretch = 4096;
   const Eigen::Map<const VectorD> all(values.begin(), values.size());
   for (Index first = 0; first < all.size(); first += stretch) {
     const auto part = all.segment(first, std::min(stretch, all.size() - first));
     if (part.lpNorm<1>() <= limit) continue;
     for (Index i = 0; i < part.size(); ++i) {
-      if (!(std::abs(part[i]) <= limit)) return static_cast<double>(first + i + 1);
+      if (std::isnan(part[i]) ? !skips_missing : std::abs(part[i]) > limit)
+        return static_cast<double>(first + i + 1);
     }
   }
   return 0;

@@ -1,8 +1,8 @@
 #include <utility>
 
 #include "bind.h"
+#include "core/data/folds.h"
 #include "core/parallel.h"
-#include "core/penalized/folds.h"
 #include "core/study/replicate.h"
 
 using namespace omicsplan;
@@ -10,11 +10,20 @@ using Rcpp::Named;
 
 namespace {
 
-Family to_family(bool two_class) { return two_class ? Family::binomial : Family::gaussian; }
+Input to_input(SEXP x) {
+  if (Rf_isMatrix(x) == TRUE) return {view_columns(x)};
+  return {view_columns(x), view_sparse(x)};
+}
 
-RegressionMethod to_method(const Rcpp::List& method) {
+// From the list that core_trait() makes in R.
+Outcome to_outcome(const Rcpp::List& trait) {
+  return {find_family(trait["family"]), Rcpp::as<int>(trait["links"])};
+}
+
+RegressionMethod to_method(const Rcpp::List& method, bool keeps_path) {
   RegressionMethod result;
   result.variant = Rcpp::as<std::string>(method["variant"]);
+  result.penalized.keeps_path = keeps_path;
   if (result.variant == "pcr") {
     result.pcr = {method["variance"], Rcpp::as<std::string>(method["pca"]) == "per_fold"};
   } else {
@@ -33,59 +42,87 @@ Rcpp::List from_candidates(const std::vector<Candidate>& candidates) {
                             Named("relaxation") = pluck(candidates, &Candidate::relaxation));
 }
 
-Rcpp::List from_replicate(const Replicate& replicate) {
+// A solution of every variable in order needs no list of them.
+Rcpp::List from_path(const Path& path, Index variables) {
+  Rcpp::List solutions(length(path.solutions));
+  for (Index position = 0; position < solutions.size(); ++position) {
+    const Solution& solution = path.solutions[position];
+    const bool is_whole = length(solution.which) == variables &&
+                          std::is_sorted(solution.which.begin(), solution.which.end());
+    solutions[position] = Rcpp::List::create(
+        Named("intercepts") = from_vector(solution.intercepts), Named("values") = solution.weights,
+        Named("which") = is_whole ? Rcpp::RObject(Rcpp::wrap(true))
+                                  : Rcpp::RObject(from_indices(solution.which)));
+  }
+  return Rcpp::List::create(Named("lambda") = path.lambdas, Named("solutions") = solutions,
+                            Named("min") = static_cast<int>(path.best + 1),
+                            Named("1se") = static_cast<int>(path.simplest + 1));
+}
+
+Rcpp::List from_replicate(const Replicate& replicate, Index links) {
   if (!replicate.error.empty()) return Rcpp::List::create(Named("error") = replicate.error);
-  Rcpp::List fits(length(replicate.fits));
+  Rcpp::List fits(length(replicate.converged));
   for (Index k = 0; k < fits.size(); ++k) {
-    fits[k] =
-        Rcpp::List::create(Named("coefficients") = from_vector(replicate.fits[k].coefficients),
-                           Named("link") = from_vector(replicate.test_links.col(k)),
-                           Named("converged") = replicate.fits[k].converged);
+    fits[k] = Rcpp::List::create(
+        Named("coefficients") = from_matrix(replicate.coefficients.middleCols(k * links, links)),
+        Named("link") = from_matrix(replicate.test_links.middleCols(k * links, links)),
+        Named("converged") = static_cast<bool>(replicate.converged[k]));
   }
   return Rcpp::List::create(Named("fits") = fits, Named("gene_sd") = from_vector(replicate.gene_sd),
-                            Named("test_y") = from_vector(replicate.test_y));
+                            Named("test_y") = from_matrix(replicate.test_y));
 }
 
 Draw to_draw(double seed, const Rcpp::List& sizes) {
   return {to_seed(seed), Rcpp::as<int>(sizes["n"]), Rcpp::as<int>(sizes["test_rows"])};
 }
 
-Truth to_truth(const Rcpp::List& model) {
-  return {to_family(model["two_class"]),
-          to_vector(model["beta"]),
-          model["intercept"],
-          model["sigma"],
-          model["unequal_variance"],
-          model["nonlinearity"],
-          model["measurement_error"],
+Truth to_truth(const Rcpp::List& model, const Rcpp::List& trait) {
+  return {to_outcome(trait),        to_vector(trait["settings"]),
+          to_vector(model["beta"]), model["intercept"],
+          model["sigma"],           model["unequal_variance"],
+          model["nonlinearity"],    model["measurement_error"],
           model["test_shift"]};
+}
+
+// Naming the columns afterwards, in R, would copy the matrix.
+Rcpp::NumericMatrix from_sample(const Sample& sample, SEXP genes) {
+  const Columns& x = sample.input.columns;
+  Rcpp::NumericMatrix out = new_matrix(x.rows, x.count);
+  for (Index gene = 0; gene < x.count; ++gene) x.read(gene, out.begin() + gene * x.rows);
+  if (x.count > 0) out.attr("dimnames") = Rcpp::List::create(R_NilValue, genes);
+  return out;
 }
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::IntegerVector cpp_draw_folds(SEXP y, bool two_class, int count, double seed) {
-  return from_indices(draw_folds(to_vector(y), to_family(two_class), count, to_seed(seed)));
+Rcpp::IntegerVector cpp_draw_folds(const Rcpp::List& trait, int count, double seed) {
+  return from_indices(draw_folds(view_dense(trait["y"]), to_outcome(trait).family,
+                                 to_indices(trait["subjects"]), count, to_seed(seed)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_fit_regression(SEXP x, SEXP y, bool two_class, SEXP folds, const Rcpp::List& method,
-                              const Rcpp::List& job) {
-  const Trait trait(to_vector(y), to_family(two_class), to_indices(folds));
-  const Columns columns = view_columns(x);
-  const RegressionMethod options = to_method(method);
+Rcpp::List cpp_fit_regression(SEXP x, const Rcpp::List& trait, SEXP factors, SEXP folds,
+                              const Rcpp::List& method, bool keeps_path, const Rcpp::List& job) {
+  const Outcome outcome = to_outcome(trait);
+  const Trait rows(outcome.family,
+                   {view_dense(trait["y"]), to_vector(trait["weights"]), outcome.links},
+                   to_indices(folds));
+  const Input input = to_input(x);
+  const VectorD penalty_factors = to_vector(factors);
+  const RegressionMethod options = to_method(method, keeps_path);
   LinearFit fit;
   std::vector<Moments> moments;
   run_job(job, [&] {
-    const Design design(columns, trait);
+    const Design design(input, rows, penalty_factors);
     fit = fit_regression(design, options);
-    moments = design.moments;
+    moments = design.x->moments;
   });
   return Rcpp::List::create(
-      Named("coefficients") = from_vector(fit.coefficients), Named("intercept") = fit.intercept,
-      Named("gene_sd") = pluck(moments, &Moments::sd),
+      Named("path") = from_path(fit.path, length(moments) * outcome.links),
+      Named("means") = pluck(moments, &Moments::mean), Named("sds") = pluck(moments, &Moments::sd),
       Named("chosen") = from_candidates({fit.chosen}),
-      Named("cv") = from_candidates(fit.candidates), Named("held_out") = from_vector(fit.held_out),
+      Named("cv") = from_candidates(fit.candidates), Named("held_out") = from_matrix(fit.held_out),
       Named("optimality") = fit.optimality, Named("converged") = fit.converged,
       Named("components") = static_cast<int>(fit.components));
 }
@@ -93,17 +130,27 @@ Rcpp::List cpp_fit_regression(SEXP x, SEXP y, bool two_class, SEXP folds, const 
 // A study factors its model's covariance once. The pointer keeps the model alive, and is never
 // part of a result.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_population(const Rcpp::List& model, const Rcpp::List& job) {
+SEXP cpp_model_population(const Rcpp::List& model, const Rcpp::List& trait, const Rcpp::List& job) {
+  auto covariance = to_covariance(model["covariance"], job);
+  const Truth truth = to_truth(model, trait);
   std::unique_ptr<Population> population;
-  if (model.containsElementNamed("covariance")) {
-    auto covariance = to_covariance(model["covariance"], job);
-    const Truth truth = to_truth(model);
-    run_job(job, [&] { population = model_population(std::move(covariance), truth); });
-  } else {
-    population = data_population(view_dense(model["x"]), to_vector(model["y"]),
-                                 to_family(model["two_class"]));
-  }
+  run_job(job, [&] { population = model_population(std::move(covariance), truth); });
   return Rcpp::XPtr<Population>(population.release(), true, R_NilValue, model);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_data_population(SEXP x, const Rcpp::List& trait, SEXP factors) {
+  Pilot pilot = {to_input(x), view_dense(trait["y"]), to_indices(trait["subjects"])};
+  return Rcpp::XPtr<Population>(
+      data_population(std::move(pilot), to_outcome(trait), to_vector(factors)).release(), true,
+      R_NilValue, x);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_draw_rows(SEXP subjects, const Rcpp::List& sizes, double seed) {
+  const auto [training, test] = draw_rows(to_indices(subjects), to_draw(seed, sizes));
+  return Rcpp::List::create(Named("training") = from_indices(training),
+                            Named("test") = from_indices(test));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -111,14 +158,14 @@ Rcpp::List cpp_draw_sample(SEXP population, SEXP genes, const Rcpp::List& sizes,
                            const Rcpp::List& job) {
   const Population& source = *Rcpp::XPtr<Population>(population);
   const Draw draw = to_draw(seed, sizes);
-  Sample training, test;
+  Sample training{}, test{};
   run_job(job, [&] {
     training = source.training(draw);
     if (draw.test_rows > 0) test = source.test(draw);
   });
   return Rcpp::List::create(
-      Named("x") = from_genes(training.x, genes), Named("y") = from_vector(training.y),
-      Named("test_x") = from_genes(test.x, genes), Named("test_y") = from_vector(test.y));
+      Named("x") = from_sample(training, genes), Named("y") = from_matrix(training.y),
+      Named("test_x") = from_sample(test, genes), Named("test_y") = from_matrix(test.y));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -131,13 +178,14 @@ Rcpp::List cpp_run_replicates(SEXP population, const Rcpp::List& sizes,
   draws.reserve(seeds.size());
   for (const double seed : seeds) draws.push_back(to_draw(seed, sizes));
   std::vector<RegressionMethod> options;
-  for (const auto& method : methods) options.push_back(to_method(method));
+  for (const auto& method : methods) options.push_back(to_method(method, false));
   std::vector<Replicate> replicates(draws.size());
   run_job(job, [&] {
     parallel_for(length(draws),
                  [&](Index i) { replicates[i] = run_replicate(source, draws[i], folds, options); });
   });
   Rcpp::List out(length(replicates));
-  for (Index i = 0; i < out.size(); ++i) out[i] = from_replicate(replicates[i]);
+  for (Index i = 0; i < out.size(); ++i)
+    out[i] = from_replicate(replicates[i], source.outcome.links);
   return out;
 }

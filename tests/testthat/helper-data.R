@@ -67,3 +67,17 @@ stored_study <- function(folder, replicates) {
   guess <- function(x, y) c(mean(y), numeric(ncol(x)))
   run_study(models, 20, list("lasso", guess = guess), replicates, folder, seed = 1)
 }
+
+# A trait of each family, from the same genes.
+toy_traits <- function(data) {
+  withr::with_seed(1, {
+    n <- length(data$y)
+    list(
+      gaussian = data$y,
+      binomial = data$y > 0,
+      multinomial = cut(data$y, c(-Inf, -1, 1, Inf), c("low", "mid", "high")),
+      cox = survival::Surv(rexp(n, exp(data$y / 2)), runif(n) < 0.7),
+      poisson = rpois(n, exp(data$y / 3))
+    )
+  })
+}

@@ -5,22 +5,44 @@ standardise <- function(x) {
   sweep(centred, 2, sqrt(colMeans(centred^2)), "/")
 }
 
+# Minus the derivative of each sample's loss in its links.
+link_residuals <- function(family, y, link, weights) {
+  if (family == "cox") {
+    return(residuals(survival::coxph(y ~ offset(link[, 1]), weights = weights)))
+  }
+  switch(
+    family,
+    gaussian = y - link,
+    binomial = y - plogis(link),
+    poisson = y - exp(link),
+    multinomial = outer(y, levels(y), "==") - exp(link) / rowSums(exp(link))
+  )
+}
+
 # The worst violation of the elastic net's optimality conditions, as a share of lambda.
-penalized_violation <- function(fit, x, y) {
+penalized_violation <- function(fit, x, y, weights = rep(1, nrow(x)), factors = 1) {
   chosen <- glance(fit)
-  beta <- coef(fit)[-1] * sqrt(colMeans(sweep(x, 2, colMeans(x))^2))
-  link <- drop(coef(fit)[1] + x %*% coef(fit)[-1])
-  residual <- y - if (is.logical(y)) plogis(link) else link
-  pull <- drop(crossprod(standardise(x), residual)) /
-    nrow(x) -
-    chosen$lambda * (1 - chosen$alpha) * beta
-  bound <- chosen$lambda * chosen$alpha
-  max(abs(mean(residual)), ifelse(beta == 0, abs(pull) - bound, abs(pull - bound * sign(beta)))) /
+  share <- weights / sum(weights)
+  centre <- function(values) sweep(values, 2, colSums(share * values))
+  spread <- function(values) sqrt(colSums(share * centre(values)^2))
+  coefficients <- as.matrix(coef(fit))
+  link <- (if (fit$family == "cox") x else cbind(1, x)) %*% coefficients
+  beta <- utils::tail(coefficients, ncol(x)) * spread(x)
+  residual <- share * as.matrix(link_residuals(fit$family, y, link, weights))
+  penalty <- chosen$lambda * factors / mean(factors)
+  ridge <- penalty * (1 - chosen$alpha) / if (fit$family == "gaussian") spread(cbind(y)) else 1
+  pull <- crossprod(centre(x), residual) / spread(x) - ridge * beta
+  bound <- penalty * chosen$alpha
+  max(
+    abs(colSums(residual)),
+    ifelse(beta == 0, abs(pull) - bound, abs(pull - bound * sign(beta)))
+  ) /
     chosen$lambda
 }
 
 ridge_closed_form <- function(x, y, lambda) {
   parts <- svd(standardise(x))
+  lambda <- lambda / sqrt(mean((y - mean(y))^2))
   beta <- drop(
     parts$v %*% (parts$d / (parts$d^2 + nrow(x) * lambda) * crossprod(parts$u, y - mean(y)))
   )
@@ -41,6 +63,9 @@ tight_glmnet <- function(fitter, ...) {
   settings <- list(thresh = 1e-13, maxit = 1e7)
   if ("control" %in% names(formals(glmnet::glmnet))) {
     settings <- list(control = settings)
+  }
+  if ("cox.ties" %in% names(formals(glmnet::glmnet))) {
+    settings$cox.ties <- "efron"
   }
   rlang::inject(fitter(..., !!!settings))
 }

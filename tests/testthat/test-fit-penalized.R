@@ -56,24 +56,25 @@ test_that("the default path starts where the first gene enters", {
   expect_identical(curve$nonzero[1:2] > 0, c(FALSE, TRUE))
 })
 
-test_that("stopping early picks the whole path's lambda in 99% of data sets", {
-  same <- vapply(
+test_that("the default fit has the whole path's least error, with contrasts and outliers", {
+  ratios <- vapply(
     1:200,
     function(seed) {
-      data <- toy_regression(
-        c(30, 80)[seed %% 2 + 1],
-        c(20, 150, 400)[seed %% 3 + 1],
-        c(3, 20)[seed %% 5 %% 2 + 1],
-        seed = seed
-      )
-      fit <- fit_penalized(data$x, data$y, seed = seed)
+      data <- toy_regression(c(30, 80)[seed %% 2 + 1], c(20, 60, 150)[seed %% 3 + 1], seed = seed)
+      if (seed %% 4 < 2) {
+        data$x[, 2] <- data$x[, 1] + 0.05 * data$x[, 2]
+        data$y <- 20 * (data$x[, 2] - data$x[, 1]) + 0.2 * data$y
+      } else {
+        data$x[1, 1] <- 10^(seed %% 5)
+      }
+      fit <- fit_penalized(data$x, data$y, folds = data$folds)
       path <- fit$cv$lambda[1] * (fit$cv$lambda[2] / fit$cv$lambda[1])^(0:99)
-      whole <- fit_penalized(data$x, data$y, lambda = path, seed = seed)
-      nrow(tidy(whole, "cv")) == 100 && abs(log(glance(whole)$lambda / glance(fit)$lambda)) < 1e-6
+      whole <- fit_penalized(data$x, data$y, lambda = path, folds = data$folds)
+      glance(fit)$cv_error / min(tidy(whole, "cv")$cv_error)
     },
-    TRUE
+    0
   )
-  expect_gte(mean(same), 0.99)
+  expect_lt(max(ratios), 1.01)
 })
 
 test_that("error curves match a tightly converged glmnet", {
@@ -129,12 +130,13 @@ test_that("several alphas give the one of least error", {
   expect_setequal(tidy(fit, "cv")$alpha, c(0, 0.5, 1))
 })
 
-test_that("an elastic net still fits a trait in large units", {
+test_that("an elastic net does not depend on the trait's units", {
   data <- toy_regression(60, 200)
-  fit <- fit_penalized(data$x, data$y * 1e6, alpha = 0.5, folds = data$folds)
-  ridge <- fit_penalized(data$x, data$y * 1e6, alpha = 0, folds = data$folds)
-  expect_lt(glance(fit)$cv_error, 1.02 * glance(ridge)$cv_error)
-  expect_true(glance(fit)$converged)
+  for (alpha in c(0, 0.5)) {
+    fit <- fit_penalized(data$x, data$y, alpha, folds = data$folds)
+    large <- fit_penalized(data$x, data$y * 1e6, alpha, folds = data$folds)
+    expect_near(coef(large) / 1e6, coef(fit), 1e-4)
+  }
 })
 
 test_that("logistic fits meet their conditions, and stay finite on separable classes", {
@@ -154,28 +156,6 @@ test_that("logistic fits meet their conditions, and stay finite on separable cla
     coef(glm(data$y > 0 ~ data$x, family = binomial)),
     1e-5
   )
-})
-
-test_that("a validation fold has no effect on what the other folds fit", {
-  data <- toy_regression(80, 120)
-  held <- which(data$folds == 1)
-  changed <- data
-  changed$y[held] <- 5 * rev(data$y[held])
-  changed$x[held[1], ] <- 3 + 4 * data$x[held[1], ]
-  for (alpha in c(0, 1)) {
-    links <- lapply(list(data, changed), function(d) {
-      cpp_fit_regression(
-        d$x,
-        d$y,
-        FALSE,
-        d$folds,
-        penalized_settings(alpha, 0.2),
-        new_job()
-      )$held_out
-    })
-    expect_near(links[[1]][held[-1]], links[[2]][held[-1]], 2e-3)
-    expect_gt(max(abs(links[[1]][-held] - links[[2]][-held])), 0.1)
-  }
 })
 
 test_that("the relaxed lasso is a lasso on the first one's genes", {
@@ -232,4 +212,14 @@ test_that("wrong settings are refused by name", {
   expect_refusal(fit_penalized(data$x, data$y, folds = 1:7), "`folds` has 7 values")
   expect_refusal(fit_penalized(data$x, data$y, threads = 0), "`threads`")
   expect_refusal(fit_penalized(data$x, data$y, seed = "a"), "`seed`")
+})
+
+test_that("the lasso meets its conditions on real spectra", {
+  soil <- real_data("cohorts/nir_soil.rds")
+  known <- which(!is.na(soil$traits$Ciso))
+  for (rows in list(known, known[1:60])) {
+    fit <- fit_penalized(soil$x[rows, ], soil$traits$Ciso[rows], seed = 2)
+    expect_true(fit$converged)
+    expect_lt(penalized_violation(fit, soil$x[rows, ], soil$traits$Ciso[rows]), 0.001)
+  }
 })

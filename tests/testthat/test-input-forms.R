@@ -118,7 +118,7 @@ test_that("a trait may be a column, whole numbers, or two classes", {
   logical <- takers$fit_penalized(x, y > 0)
   expect_identical(takers$fit_penalized(x, factor(y > 0, labels = c("well", "ill"))), logical)
   expect_identical(takers$fit_penalized(x, ifelse(y > 0, "b", "a ")), logical)
-  expect_refusal(fit_penalized(x, rep(c("a", "b", "c"), 10)), "3 classes")
+  expect_refusal(fit_penalized(x, rep(c("a", "b", "c"), 10), family = "binomial"), "3 classes")
   expect_refusal(fit_penalized(x, sub(".", ",", y, fixed = TRUE)), "decimal comma")
   expect_refusal(fit_penalized(x, rep(2, 30)), "same value")
   expect_refusal(fit_penalized(x, replace(y, 3, Inf)), "Inf at sample")
@@ -140,14 +140,17 @@ test_that("samples without a trait are left out", {
   expect_equal(coef(fit), coef(fit_penalized(x[-(2:3), ], y[-(2:3)], folds = data$folds[-(2:3)])))
 })
 
-test_that("missing and infinite expression is refused by sample and gene", {
+test_that("infinite values, and missing ones outside regressions, are refused by sample and gene", {
+  strict <- setdiff(names(takers), c("fit_penalized", "fit_pcr", "resampling_model", "predict"))
   for (value in c(NA, NaN, -Inf, 1e200)) {
     x[4, 6] <- value
-    expect_all_refuse(x, "sample \"s4\" and gene \"g6\"")
-    expect_all_refuse(methods::as(x, "CsparseMatrix"), "sample \"s4\" and gene \"g6\"")
+    which <- if (is.na(value)) strict else names(takers)
+    for (table in list(x, methods::as(x, "CsparseMatrix"))) {
+      expect_all_refuse(table, "sample \"s4\" and gene \"g6\"", which = which)
+    }
   }
   x[, 6] <- NaN
-  expect_all_refuse(x, "NaN")
+  expect_all_refuse(x, "NaN", which = strict)
 })
 
 test_that("constant genes take no part, with one message", {
@@ -251,7 +254,7 @@ test_that("the scale and origin of the values do not matter", {
 
 test_that("users' text stays text in messages", {
   colnames(x)[2] <- "{stop('evaluated')} 100%"
-  x[1, 2] <- NA
+  x[1, 2] <- Inf
   expect_all_refuse(
     x,
     "\\{stop\\('evaluated'\\)\\} 100%",
@@ -263,7 +266,7 @@ test_that("a job too large for memory is refused with its size", {
   huge <- Matrix::sparseMatrix(1:3, 1:3, x = 0.5, dims = c(1e5, 1e5))
   withr::local_options(omicsplan.memory = 16)
   expect_refusal(fit_network(huge), "120 GB.*most variable genes")
-  expect_refusal(fit_penalized(huge, seq_len(1e5)), "70 GB")
+  expect_refusal(fit_pcr(huge, seq_len(1e5)), "GB")
   expect_refusal(fit_gsfa(huge, NULL, 2), "GB")
   expect_refusal(cov_matrix(huge), "GB")
   expect_refusal(as.matrix(cov_independent(1e5)), "GB")

@@ -180,9 +180,9 @@ test_that("the core refuses data that turn out to need more than the estimate", 
   expect_identical(fit_network(x, 0.08), unlimited)
 
   # An elastic net holds every copy of a true gene.
-  data <- list(x = x[1:40, rep(1, 3000)], y = x[1:40, 1])
+  data <- quietly(read_regression(x[1:40, rep(1, 3000)], x[1:40, 1]))
   method <- penalized_settings(0.1, 0.5)
-  limit <- 1.01 * regression_bytes(40, 3000, 0, method, FALSE, 2)
+  limit <- 1.01 * regression_bytes(regression_shape(data), 0, method, 2)
   withr::local_options(omicsplan.memory = limit / 1e9)
   expect_refusal(fit_linear(data, method, NULL, 2), "needs at least")
 })

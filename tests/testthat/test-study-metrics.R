@@ -40,7 +40,7 @@ test_that("two-class metrics match their definitions", {
   pairs <- outer(predicted[observed], predicted[!observed], "-")
   slope <- coef(glm(observed ~ qlogis(predicted), family = binomial))[[2]]
   expect_near(
-    two_class_metrics(observed, predicted),
+    families$binomial$score(observed, predicted, 0.9)[1:3],
     c(mean((sign(pairs) + 1) / 2), mean((observed - predicted)^2), slope),
     1e-6
   )

@@ -10,14 +10,13 @@ namespace omicsplan {
 double worst_violation(const QuadraticProblem& problem) {
   double worst = 0;
   for (Index j = 0; j < problem.curvature.size; ++j) {
-    worst =
-        std::max(worst, violation(problem.beta[j], problem.gradient[j], problem.l1[j], problem.l2));
+    worst = std::max(worst,
+                     violation(problem.beta[j], problem.gradient[j], problem.l1[j], problem.l2[j]));
   }
   return worst;
 }
 
-bool QuadraticSolver::solve(const QuadraticProblem& problem, double tolerance) {
-  constexpr int most_cycles = 1000;
+bool QuadraticSolver::solve(const QuadraticProblem& problem, double tolerance, int most_cycles) {
   prepare(problem);
   for (int cycle = 0; cycle < most_cycles; ++cycle) {
     check_cancelled();
@@ -45,7 +44,7 @@ void QuadraticSolver::prepare(const QuadraticProblem& problem) {
   const Index size = padded(problem.curvature.size);
   if (step_.size() < size) {
     for (VectorF* scratch :
-         {&step_, &step_image_, &image_, &residual_, &preconditioner_, &search_image_}) {
+         {&step_, &step_image_, &image_, &residual_, &preconditioner_, &ridge_, &search_image_}) {
       scratch->setZero(2 * size);
     }
   }
@@ -64,7 +63,7 @@ void QuadraticSolver::sweep() {
     if (h.is_root) pull += kernel.dot(column, moved, height);
     const double excess = std::abs(pull) - problem_.l1[j];
     if (excess <= 0 && beta == 0) continue;
-    const double curvature = h.diagonal[j] + problem_.l2;
+    const double curvature = h.diagonal[j] + problem_.l2[j];
     const double next = excess > 0 && curvature > 0 ? std::copysign(excess, pull) / curvature : 0;
     problem_.beta[j] = next;
     kernel.add_scaled(static_cast<float>(beta - next), column, moved, height);
@@ -102,7 +101,6 @@ void QuadraticSolver::conjugate_gradients(double target, int most_steps) {
   const Index count = length(search_.which);
   if (count < 2) return;
   const Index size = problem_.curvature.size;
-  const auto l2 = static_cast<float>(problem_.l2);
   auto residual = residual_.head(count);
   auto preconditioner = preconditioner_.head(count);
   auto search_image = search_image_.head(count);
@@ -110,9 +108,10 @@ void QuadraticSolver::conjugate_gradients(double target, int most_steps) {
   for (Index k = 0; k < count; ++k) {
     const Index j = search_.which[k];
     const double beta = problem_.beta[j];
-    residual[k] = static_cast<float>(problem_.gradient[j] - problem_.l2 * beta -
+    residual[k] = static_cast<float>(problem_.gradient[j] - problem_.l2[j] * beta -
                                      std::copysign(problem_.l1[j], beta));
-    preconditioner[k] = 1 / (problem_.curvature.diagonal[j] + l2);
+    ridge_[k] = problem_.l2[j];
+    preconditioner[k] = 1 / (problem_.curvature.diagonal[j] + ridge_[k]);
   }
   step_.head(count).setZero();
   step_image_.head(size).setZero();
@@ -120,7 +119,8 @@ void QuadraticSolver::conjugate_gradients(double target, int most_steps) {
   float alignment = residual.dot(search);
   for (int i = 0; i < most_steps; ++i) {
     multiply(search_, image_);
-    for (Index k = 0; k < count; ++k) search_image[k] = image_[search_.which[k]] + l2 * search[k];
+    for (Index k = 0; k < count; ++k)
+      search_image[k] = image_[search_.which[k]] + ridge_[k] * search[k];
     const float bend = search.dot(search_image);
     // Along a flat direction, as between duplicated genes, the bend is only rounding.
     if (!(bend > 1e-6F * alignment)) break;
@@ -136,14 +136,14 @@ void QuadraticSolver::conjugate_gradients(double target, int most_steps) {
   take_step();
 }
 
-// Backtracks along step_, stopping at zero each coefficient that would change sign.
+// Backtracks along step_, stopping at zero each coefficient with an l1 term that would change sign.
 void QuadraticSolver::take_step() {
   const Index size = problem_.curvature.size;
   const Indices& support = search_.which;
   const auto landing = [&](Index k, float fraction) {
     const double beta = problem_.beta[support[k]];
     const double next = beta + fraction * step_[k];
-    return next * beta > 0 ? next : 0;
+    return next * beta > 0 || problem_.l1[support[k]] == 0 ? next : 0;
   };
   for (const float fraction : {1.0F, 0.4F, 0.12F, 0.03F}) {
     clipped_.clear();
@@ -159,7 +159,7 @@ void QuadraticSolver::take_step() {
       const Index j = support[k];
       const double beta = problem_.beta[j];
       const double move = landing(k, fraction) - beta;
-      change += move * (image_[j] / 2 - problem_.gradient[j] + problem_.l2 * (beta + move / 2) +
+      change += move * (image_[j] / 2 - problem_.gradient[j] + problem_.l2[j] * (beta + move / 2) +
                         std::copysign(problem_.l1[j], beta));
     }
     if (!(change < 0)) continue;

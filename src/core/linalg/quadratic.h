@@ -1,5 +1,5 @@
 // The l1-penalised quadratic that lies inside the lasso, logistic and network solvers:
-//   minimise  b' H b / 2 - c' b + sum of l1[j] |b[j]| + l2 |b|^2 / 2.
+//   minimise  b' H b / 2 - c' b + sum of l1[j] |b[j]| + sum of l2[j] b[j]^2 / 2.
 #pragma once
 
 #include <cmath>
@@ -20,8 +20,7 @@ struct Curvature {
 
 struct QuadraticProblem {
   Curvature curvature;
-  const float* l1;
-  double l2;
+  const float *l1, *l2;
   double* beta;     // updated
   float* gradient;  // c - H beta, kept in step with beta; padded to whole cache lines
 };
@@ -39,7 +38,7 @@ double worst_violation(const QuadraticProblem& problem);
 class QuadraticSolver {
  public:
   // Returns whether every condition came within `tolerance`.
-  bool solve(const QuadraticProblem& problem, double tolerance);
+  bool solve(const QuadraticProblem& problem, double tolerance, int most_cycles = 1000);
 
   // Moves the nonzero coefficients along `direction` if that lowers the objective.
   void try_direction(const QuadraticProblem& problem, const VectorF& direction);
@@ -54,7 +53,8 @@ class QuadraticSolver {
 
   QuadraticProblem problem_{};
   Combination<float> search_, clipped_;
-  VectorF step_, step_image_, image_, residual_, preconditioner_, search_image_, root_image_;
+  VectorF step_, step_image_, image_, residual_, preconditioner_, ridge_, search_image_,
+      root_image_;
 };
 
 }  // namespace omicsplan

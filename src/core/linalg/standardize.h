@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/linalg/memory.h"
+#include "core/linalg/sparse_view.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
@@ -22,6 +23,13 @@ Columns columns_of(const Dense& matrix) {
   return {matrix.rows(), matrix.cols(),
           [data = matrix.data(), rows = matrix.rows()](Index j, double* out) {
             std::copy_n(data + j * rows, rows, out);
+          }};
+}
+
+inline Columns columns_of(const SparseView& sparse) {
+  return {sparse.rows, sparse.columns, [sparse](Index j, double* out) {
+            std::fill_n(out, sparse.rows, 0.0);
+            sparse.for_entries(j, 0, sparse.rows, [&](Index i, double value) { out[i] = value; });
           }};
 }
 

@@ -119,7 +119,7 @@ class ColumnSweeps {
  private:
   struct Workspace {
     QuadraticSolver solver;
-    std::vector<float> gram, gradient, l1, ones;
+    std::vector<float> gram, gradient, l1, ones, zeros;
     Combination<float> support;
     Eigen::ArrayXf excess;
     std::vector<std::pair<float, Index>> violators;
@@ -180,6 +180,7 @@ class ColumnSweeps {
     space.gradient.assign(step, 0);
     space.l1.resize(count);
     space.ones.resize(count, 1);
+    space.zeros.resize(count, 0);
     space.support.clear();
     for (Index b = 0; b < count; ++b) {
       const Index gene = lasso.genes[b];
@@ -193,7 +194,7 @@ class ColumnSweeps {
     space.support.apply(space.gram.data(), step, space.gradient.data(), step);
     space.solver.solve({{space.gram.data(), step, count, space.ones.data(), false},
                         space.l1.data(),
-                        0,
+                        space.zeros.data(),
                         lasso.slopes.data(),
                         space.gradient.data()},
                        tolerance);

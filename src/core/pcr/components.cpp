@@ -10,13 +10,16 @@ namespace omicsplan {
 namespace {
 
 MatrixF rescale_fold(const Design& design, const Split& split) {
-  if (split.held_count == 0) return {};
+  const Predictors& x = *design.x;
+  if (split.held_count == 0 && x.dense() != nullptr && design.unpenalised.empty()) return {};
   MatrixF rescaled = large_matrix<float>(design.rows(), design.genes());
   parallel_ranges(design.genes(), 256, [&](Index first, Index count) {
+    VectorF buffer;
     for (Index gene = first; gene < first + count; ++gene) {
       auto column = rescaled.col(gene);
-      column = (design.x.col(gene).head(design.rows()).array() - split.center[gene]) *
-               split.inverse_scale[gene];
+      const Eigen::Map<const Column<float>> values(x.column(gene, split, buffer), design.rows());
+      column = (values - split.center[gene]) *
+               (design.factors[gene] > 0 ? split.inverse_scale[gene] : 0);
       float* held = column.data() + split.held_begin;
       std::rotate(held, held + split.held_count, column.data() + column.size());
     }

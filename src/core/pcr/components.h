@@ -1,8 +1,8 @@
-// Principal components of the standardised genes of one training set.
+// Principal components of the standardised, penalised genes of one training set.
 #pragma once
 
+#include "core/data/design.h"
 #include "core/linalg/symmetric_eigen.h"
-#include "core/penalized/design.h"
 
 namespace omicsplan {
 
@@ -24,14 +24,14 @@ class Components {
   MatrixF on_genes(const MatrixF& weights) const;
 
  private:
-  const MatrixF& genes() const { return rescaled_.size() > 0 ? rescaled_ : design_.x; }
+  const MatrixF& genes() const { return rescaled_.size() > 0 ? rescaled_ : *design_.x->dense(); }
   // The decomposition is of the smaller of the two Gram matrices.
   bool by_rows() const { return split_.training_rows <= design_.genes(); }
   MatrixF smaller_gram() const;
 
   const Design& design_;
   const Split& split_;
-  MatrixF rescaled_;  // a fold's genes, with its held-out rows moved to the end
+  MatrixF rescaled_;  // with held-out rows moved to the end; empty if the design's own will do
   SymmetricEigen eigen_;
   MatrixF vectors_;
   VectorF singular_values_;

@@ -1,7 +1,8 @@
 #include "core/pcr/pcr.h"
 
 #include <algorithm>
-#include <atomic>
+#include <numeric>
+#include <utility>
 
 #include "core/parallel.h"
 #include "core/pcr/components.h"
@@ -9,46 +10,105 @@
 namespace omicsplan {
 namespace {
 
-// The variables of a derived design are centred already, so only their scale is undone.
-VectorF unscaled(const Design& derived, const VectorD& coefficients) {
-  VectorF weights(coefficients.size());
-  for (Index k = 0; k < weights.size(); ++k) {
-    weights[k] = static_cast<float>(coefficients[k] * derived.moments[k].inverse_sd());
+// Some genes of a split, standardised on it.
+void copy_genes(const Design& design, const Split& split, const Indices& genes,
+                Eigen::Ref<MatrixF> out) {
+  VectorF buffer;
+  for (Index k = 0; k < length(genes); ++k) {
+    const Eigen::Map<const Column<float>> values(design.x->column(genes[k], split, buffer),
+                                                 design.rows());
+    out.col(k) = (values - split.center[genes[k]]) * split.inverse_scale[genes[k]];
   }
-  return weights;
+}
+
+// A design of components' scores, followed by genes of another design with their penalty factors.
+struct Derived {
+  Derived(const Design& parent, MatrixF columns, const Indices& genes)
+      : values(std::move(columns)),
+        design({columns_of(values), {}, true}, parent.trait, factors(parent, genes)) {}
+
+  VectorD factors(const Design& parent, const Indices& genes) const {
+    VectorD result = VectorD::Ones(values.cols());
+    for (Index k = 0; k < length(genes); ++k)
+      result[result.size() - length(genes) + k] = parent.factors[genes[k]];
+    return result;
+  }
+
+  MatrixF values;
+  Design design;
+};
+
+MatrixF beside_genes(const Design& design, const Split& split, const MatrixF& scores,
+                     const Indices& genes) {
+  MatrixF values = large_matrix<float>(design.rows(), scores.cols() + length(genes));
+  values.leftCols(scores.cols()) = scores;
+  copy_genes(design, split, genes, values.rightCols(length(genes)));
+  return values;
+}
+
+// Rewrites a path on a derived design for the genes, by a map of one link's coefficients in
+// columns.
+void to_genes(const Design& derived, Path& path,
+              const std::function<MatrixF(const MatrixF&)>& map) {
+  unscale_genes(derived, path);
+  const Index links = derived.trait.links();
+  MatrixF weights = MatrixF::Zero(derived.genes(), links * length(path.solutions));
+  for (Index position = 0; position < length(path.solutions); ++position) {
+    const Solution& solution = path.solutions[position];
+    float* own = &weights(0, position * links);
+    for (Index k = 0; k < length(solution.which); ++k)
+      own[solution.which[k]] = static_cast<float>(solution.weights[k]);
+  }
+  const MatrixF mapped = map(weights);
+  parallel_ranges(length(path.solutions), 1 + 65536 / mapped.rows(), [&](Index first, Index count) {
+    for (Index position = first; position < first + count; ++position) {
+      const Eigen::Map<const VectorF> own(&mapped(0, position * links), mapped.rows() * links);
+      path.solutions[position] = Solution::of(own, path.solutions[position].intercepts);
+    }
+  });
 }
 
 // `scores` are those of all rows; each fold gets components of its own.
-LinearFit fit_per_fold(const Design& design, const Design& scores, double variance) {
+LinearFit fit_per_fold(const Design& design, const Design& scores, double variance,
+                       bool keeps_path) {
   Curve curve(design.trait, make_grid(scores, scores.whole(), 1, {}), 1);
-  std::atomic<bool> converged{true};
+  Indices unconverged(design.trait.folds());
   Progress progress(static_cast<double>(design.trait.folds()));
   parallel_for(design.trait.folds(), [&](Index fold) {
-    Components components(design, design.splits[fold]);
+    const Split& split = design.splits()[fold];
+    Components components(design, split);
     components.keep(components.count_for(variance));
-    const MatrixF values = components.scores();
-    const Design fold_scores(values, design.trait);
-    if (!solve_paths(fold_scores, {fold_scores.splits[fold]}, 1, curve).converged)
-      converged = false;
+    const Derived own(design, beside_genes(design, split, components.scores(), design.unpenalised),
+                      design.unpenalised);
+    unconverged[fold] =
+        solve_paths(own.design, {own.design.splits()[fold]}, 1, curve).first_unconverged;
     progress.advance();
   });
   Paths paths = solve_paths(scores, {scores.whole()}, 1, curve);
-  paths.converged = paths.converged && converged;
-  curve.score_through(curve.grid().size());
-  return finish_fit(scores, scores.whole(), curve, paths);
+  for (const Index position : unconverged)
+    paths.first_unconverged = std::min(paths.first_unconverged, position);
+  curve.score();
+  return finish_fit(scores, scores.whole(), curve, paths, keeps_path);
 }
 
 }  // namespace
 
-LinearFit fit_pcr(const Design& design, const PcrOptions& options) {
+LinearFit fit_pcr(const Design& design, const PcrOptions& options, bool keeps_path) {
   Components components(design, design.whole());
-  components.keep(components.count_for(options.variance));
-  const MatrixF values = components.scores();
-  const Design scores(values, design.trait);
-  LinearFit fit =
-      options.per_fold ? fit_per_fold(design, scores, options.variance) : fit_penalized(scores, {});
-  fit.components = values.cols();
-  fit.coefficients = components.on_genes(unscaled(scores, fit.coefficients)).cast<double>();
+  const Index count = components.count_for(options.variance);
+  components.keep(count);
+  const Indices& kept = design.unpenalised;
+  const Derived scores(design, beside_genes(design, design.whole(), components.scores(), kept),
+                       kept);
+  LinearFit fit = options.per_fold
+                      ? fit_per_fold(design, scores.design, options.variance, keeps_path)
+                      : fit_penalized(scores.design, {{1}, {}, keeps_path});
+  fit.components = count;
+  to_genes(scores.design, fit.path, [&](const MatrixF& weights) {
+    MatrixF genes = components.on_genes(weights.topRows(count));
+    for (Index k = 0; k < length(kept); ++k) genes.row(kept[k]) = weights.row(count + k);
+    return genes;
+  });
   return fit;
 }
 
@@ -60,21 +120,24 @@ LinearFit fit_with_components(const Design& design, const PenalizedOptions& opti
   components.keep(count);
   const MatrixF loadings = components.on_genes(MatrixF::Identity(count, count));
 
-  MatrixF values = large_matrix<float>(design.rows(), count + design.genes());
-  values << components.scores(), design.x.topRows(design.rows());
+  Indices genes(design.genes());
+  std::iota(genes.begin(), genes.end(), 0);
+  MatrixF values = beside_genes(design, design.whole(), components.scores(), genes);
   add_product(values.rightCols(design.genes()), values.leftCols(count), loadings.transpose(), -1);
   // What is left of a gene that the components span is rounding, which must not be scaled up.
   for (Index j = count; j < values.cols(); ++j) {
     if (values.col(j).cwiseAbs().maxCoeff() < 1e-3F) values.col(j).setZero();
   }
-  const Design augmented(values, design.trait);
+  const Derived augmented(design, std::move(values), genes);
 
-  LinearFit fit = fit_penalized(augmented, options);
-  const VectorF weights = unscaled(augmented, fit.coefficients);
-  const VectorF own = weights.tail(design.genes());
-  const VectorF shared = weights.head(count) - product(loadings.transpose(), own);
-  fit.coefficients = (own + product(loadings, shared)).cast<double>();
+  LinearFit fit = fit_penalized(augmented.design, options);
   fit.components = count;
+  to_genes(augmented.design, fit.path, [&](const MatrixF& weights) {
+    MatrixF own = weights.bottomRows(design.genes());
+    add_product(own, loadings,
+                MatrixF(weights.topRows(count) - product(loadings.transpose(), own)));
+    return own;
+  });
   return fit;
 }
 

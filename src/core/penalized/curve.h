@@ -1,16 +1,13 @@
 // The grid of penalties, and the cross-validated error along it.
 #pragma once
 
-#include "core/penalized/design.h"
+#include "core/data/design.h"
 
 namespace omicsplan {
 
 struct Grid {
   std::vector<double> lambdas;  // decreasing
   std::vector<bool> wanted;     // false for a value that is there only to shorten a step
-  // From this position on, the path goes on only while its error is still falling.
-  Index usual_end = 0;
-  bool stops_early = false;
 
   Index size() const { return length(lambdas); }
 };
@@ -28,39 +25,31 @@ struct Candidate {
   Index nonzero = 0;
 };
 
+// An error curve can rise and then fall much further, so all of it is always computed.
 class Curve {
  public:
   Curve(const Trait& trait, Grid grid, double alpha);
 
-  // Where a split writes the link of its held-out rows at one position.
-  float* held_out(const Split& split, Index position) {
-    return links_.col(position).data() + split.held_begin;
-  }
-
-  // Scores the positions below `count`, which every split must have written, but none past the
-  // one that finishes the curve.
-  void score_through(Index count);
-  bool finished() const { return finished_; }
+  // Takes a split's links at one position. Different splits may call it at the same time.
+  void record(const Split& split, Index position, const Table<float>& link);
+  // Once every fold has recorded every position.
+  void score();
 
   const Grid& grid() const { return grid_; }
-  // The scored position of least error.
+  // The wanted position of least error, and the first within a standard error of it.
   Index best() const { return best_; }
-  // Held-out links there, in the input's order and units.
-  VectorD best_links() const;
+  Index simplest() const;
+  // Held-out links at the best position, in the input's order and units.
+  MatrixD best_links() const;
 
-  std::vector<Candidate> candidates;  // one for each scored position
+  std::vector<Candidate> candidates;  // one for each position
 
  private:
-  void score(Candidate& candidate, Index position) const;
-  bool clearly_past_minimum() const;
-
   const Trait* trait_;
   Grid grid_;
-  double alpha_;
-  MatrixF links_;
-  Eigen::ArrayXf y_;
+  MatrixF links_;      // rows by links, for each position
+  MatrixD deviances_;  // folds by positions
   Index best_ = -1;
-  bool finished_ = false;
 };
 
 }  // namespace omicsplan

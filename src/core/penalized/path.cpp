@@ -22,7 +22,16 @@ using Columns = Eigen::Ref<const MatrixF>;
 class SplitPath {
  public:
   SplitPath(const Design& design, const Split& split, double alpha, Curve& curve)
-      : design_(design), split_(split), alpha_(alpha), curve_(curve), solver_(design, split) {}
+      : design_(design),
+        split_(split),
+        alpha_(alpha),
+        curve_(curve),
+        solver_(design, split),
+        null_(solver_.solution()),
+        // Unpenalised genes are always held, so they need no check.
+        scale_over_factor_((design.factors.array() > 0)
+                               .select(split.inverse_scale.array() / design.factors.array(), 0)
+                               .replicate(design.trait.links(), 1)) {}
 
   // With every gene held there is nothing to check.
   void hold_all(MatrixF gram) {
@@ -33,7 +42,8 @@ class SplitPath {
   void advance_unchecked() {
     for (const Index end = certified + pending(); certified < end; ++certified) {
       solve(certified);
-      solver_.predict_held_out(curve_.held_out(split_, certified));
+      solver_.predict_held_out();
+      curve_.record(split_, certified, solver_.link());
     }
   }
 
@@ -42,16 +52,15 @@ class SplitPath {
 
   void advance(Eigen::Ref<MatrixF> residuals, const Columns& last_products) {
     if (reach_.size() == 0) {
-      residuals.col(0) = solver_.residual();
+      residuals.col(0) = stacked_residual();
       return;
     }
     choose_genes(last_products);
     for (Index k = 0; k < residuals.cols(); ++k) {
       solve(certified + k);
-      if (design_.trait.family == Family::gaussian) solver_.predict();
-      residuals.col(k) = solver_.residual();
-      std::copy_n(solver_.link().data() + split_.held_begin, split_.held_count,
-                  curve_.held_out(split_, certified + k));
+      if (design_.trait.family->is_quadratic()) solver_.predict();
+      residuals.col(k) = stacked_residual();
+      curve_.record(split_, certified + k, solver_.link());
     }
   }
 
@@ -62,33 +71,42 @@ class SplitPath {
     for (Index k = 1; k < products.cols(); ++k) {
       reach_ = reach_.max(products.col(k).array().abs() * inverse_bound(certified + k));
     }
-    reach_ *= split_.inverse_scale.array();
+    reach_ *= scale_over_factor_;
     if (solutions.empty()) return;
     Index passed = products.cols();
-    for (Index gene = 0; gene < reach_.size() && passed > 0; ++gene) {
-      if (reach_[gene] <= 1 || solver_.holds(gene)) continue;
+    for (Index variable = 0; variable < reach_.size() && passed > 0; ++variable) {
+      if (reach_[variable] <= 1 || solver_.holds(variable)) continue;
       for (Index k = 0; k < passed; ++k) {
-        const float gradient = products(gene, k) * split_.inverse_scale[gene];
+        const float gradient = products(variable, k) * scale_over_factor_[variable];
         if (std::abs(gradient) * inverse_bound(certified + k) > 1) passed = k;
       }
     }
     constexpr int most_retries = 30;
     retries_ = passed == 0 ? retries_ + 1 : 0;
-    converged = converged && retries_ < most_retries;
+    if (retries_ >= most_retries) fail_at(certified);
     certified += retries_ < most_retries ? passed : 1;
   }
 
   std::vector<Solution> solutions;
   Index certified = 0;
-  bool converged = true;
+  Index first_unconverged = Paths().first_unconverged;
 
  private:
+  void fail_at(Index position) { first_unconverged = std::min(first_unconverged, position); }
   Index pending() const { return std::min(batch, curve_.grid().size() - certified); }
   double lambda(Index position) const { return curve_.grid().lambdas[position]; }
-  Penalty penalty(Index position) const { return {design_.trait, alpha_, lambda(position)}; }
+  Penalty penalty(Index position) const {
+    return {design_.trait, split_, alpha_, lambda(position)};
+  }
+
+  double tolerance(Index position) const { return path_tolerance(split_, penalty(position)); }
+  Eigen::Map<const VectorF> stacked_residual() const {
+    return {solver_.residual().data(), solver_.residual().size()};
+  }
 
   float inverse_bound(Index position) const {
-    return static_cast<float>(1 / (penalty(position).l1 + 2 * path_tolerance(penalty(position))));
+    return static_cast<float>(1 /
+                              (penalty(position).l1 + 2 * tolerance(position) / largest_factor_));
   }
 
   // The next working set has the genes that were too large in the last round, and those whose
@@ -104,13 +122,13 @@ class SplitPath {
     reach_ =
         (reach_ * (1 + safety))
             .max(((1 + trend) * products.col(last) - trend * products.col(earlier)).array().abs() *
-                 split_.inverse_scale.array() * (margin * inverse_bound(target)));
+                 scale_over_factor_ * (margin * inverse_bound(target)));
     Indices candidates;
-    for (Index gene = 0; gene < reach_.size(); ++gene) {
-      if (reach_[gene] > 1) candidates.push_back(gene);
+    for (Index variable = 0; variable < reach_.size(); ++variable) {
+      if (reach_[variable] > 1) candidates.push_back(variable);
     }
     at_ = solutions.empty() ? -1 : std::min(certified, known);
-    solver_.start_from(at_ < 0 ? Solution() : solutions[at_], std::move(candidates));
+    solver_.start_from(at_ < 0 ? null_ : solutions[at_], std::move(candidates));
     solver_.set_gradient(&products.coeffRef(0, std::max<Index>(0, at_ - checked_from_)));
   }
 
@@ -120,7 +138,7 @@ class SplitPath {
       const double ratio = (lambda(position) - lambda(at_)) / (lambda(at_) - lambda(at_ - 1));
       solver_.extrapolate(solutions[at_ - 1], std::min(ratio, 1.0), penalty(position));
     }
-    converged = solver_.solve(penalty(position), path_tolerance(penalty(position))) && converged;
+    if (!solver_.solve(penalty(position), tolerance(position))) fail_at(position);
     if (position >= length(solutions)) solutions.resize(position + 1);
     solutions[position] = solver_.solution();
     at_ = position;
@@ -131,6 +149,9 @@ class SplitPath {
   double alpha_;
   Curve& curve_;
   SplitSolver solver_;
+  Solution null_;  // without penalised genes
+  Eigen::ArrayXf scale_over_factor_;
+  double largest_factor_ = std::max(design_.factors.maxCoeff(), 1.0F);
   Eigen::ArrayXf reach_;  // each gene's largest gradient in the last round, over its bound
   Index checked_from_ = 0;
   Index at_ = -1;  // the position whose solution the solver holds
@@ -140,15 +161,18 @@ class SplitPath {
 class Rounds {
  public:
   Rounds(const Design& design, const std::vector<Split>& splits, double alpha, Curve& curve)
-      : design_(design), paths_(splits.size()), all_held_(whole_grams_pay(design, splits)) {
+      : design_(design),
+        splits_(splits),
+        paths_(splits.size()),
+        all_held_(whole_grams_pay(design, splits)) {
     std::vector<MatrixF> grams = all_held_ ? whole_grams(design, splits) : std::vector<MatrixF>();
     parallel_for(length(splits), [&](Index s) {
       paths_[s] = std::make_unique<SplitPath>(design, splits[s], alpha, curve);
       if (all_held_) paths_[s]->hold_all(std::move(grams[s]));
     });
     if (all_held_) return;
-    residuals_.resize(design.x.rows(), batch * length(splits));
-    products_ = large_matrix<float>(design.genes(), residuals_.cols());
+    residuals_.resize(design.x->height() * design.trait.links(), batch * length(splits));
+    products_ = large_matrix<float>(design.variables(), residuals_.cols());
     starts_.assign(splits.size() + 1, 0);
   }
 
@@ -168,7 +192,7 @@ class Rounds {
     Paths result;
     for (const auto& path : paths_) {
       result.solutions.push_back(std::move(path->solutions));
-      result.converged = result.converged && path->converged;
+      result.first_unconverged = std::min(result.first_unconverged, path->first_unconverged);
     }
     return result;
   }
@@ -182,9 +206,16 @@ class Rounds {
       paths_[s]->advance(residuals_.middleCols(next[s], next[s + 1] - next[s]), products_of(s));
     });
     starts_ = next;
-    set_product(products_.leftCols(next.back()), design_.x.transpose(),
-                residuals_.leftCols(next.back()));
+    // A position's links lie one under another, which is side by side to the product.
+    const Index links = design_.trait.links();
+    const Eigen::Map<const MatrixF> residuals(residuals_.data(), design_.x->height(),
+                                              next.back() * links);
+    Eigen::Map<MatrixF> products(products_.data(), design_.genes(), residuals.cols());
+    design_.x->products(residuals, products);
     parallel_for(length(paths_), [&](Index s) {
+      for (Index k = next[s] * links; k < next[s + 1] * links; ++k) {
+        design_.x->impute_products(splits_[s], residuals.col(k).data(), products.col(k).data());
+      }
       if (next[s + 1] > next[s]) paths_[s]->check(products_of(s));
     });
   }
@@ -194,6 +225,7 @@ class Rounds {
   }
 
   const Design& design_;
+  const std::vector<Split>& splits_;
   std::vector<std::unique_ptr<SplitPath>> paths_;
   bool all_held_;
   MatrixF residuals_, products_;
@@ -202,18 +234,18 @@ class Rounds {
 
 }  // namespace
 
-double path_tolerance(Penalty penalty) { return std::max(2e-3 * penalty.size(), 1e-6); }
+double path_tolerance(const Split& split, Penalty penalty) {
+  return std::max((split.held_count > 0 ? 2e-3 : 2e-4) * penalty.size(), 1e-6);
+}
 
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
                   Curve& curve) {
-  const bool scores = length(splits) > design.trait.folds();
   Progress progress(static_cast<double>(curve.grid().size()));
   Rounds rounds(design, splits, alpha, curve);
-  for (Index done = 0; done < curve.grid().size() && !curve.finished();) {
+  for (Index done = 0; done < curve.grid().size();) {
     const Index reached = rounds.run_round();
     progress.advance(reached - done);
     done = reached;
-    if (scores) curve.score_through(done);
   }
   return rounds.collect();
 }

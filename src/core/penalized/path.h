@@ -1,6 +1,8 @@
 // Elastic net paths of several training sets at once.
 #pragma once
 
+#include <limits>
+
 #include "core/penalized/curve.h"
 #include "core/penalized/split_solver.h"
 
@@ -8,14 +10,13 @@ namespace omicsplan {
 
 struct Paths {
   std::vector<std::vector<Solution>> solutions;  // by split, then position
-  bool converged = true;
+  Index first_unconverged = std::numeric_limits<Index>::max();  // a position
 };
 
-// The tolerance of a fit that only scores a penalty; the chosen one is polished afterwards.
-double path_tolerance(Penalty penalty);
+// A fold's fit only scores a penalty, so it may be looser than that of all rows, which is reported.
+double path_tolerance(const Split& split, Penalty penalty);
 
-// Writes each split's held-out links into `curve`. Given all the splits, it also scores them, and
-// stops when the curve is finished.
+// Records each split's held-out links in `curve`.
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
                   Curve& curve);
 

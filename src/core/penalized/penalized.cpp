@@ -14,30 +14,44 @@ namespace {
 // The share of the penalty by which a converged fit may miss its optimality conditions.
 constexpr double promised_optimality = 0.01;
 
-double optimality_unit(Penalty penalty) { return std::max(penalty.size(), 1e-6); }
-
-LinearFit describe(const Curve& curve) {
-  LinearFit fit;
-  for (Index position = 0; position < length(curve.candidates); ++position) {
-    if (curve.grid().wanted[position]) fit.candidates.push_back(curve.candidates[position]);
+// A gene that is in several links counts once.
+Index count_genes(const Design& design, const Solution& solution) {
+  std::vector<bool> seen(design.genes());
+  Index count = 0;
+  for (const Index variable : solution.which) {
+    const Index gene = design.gene_of(variable);
+    count += static_cast<Index>(!seen[gene] && design.factors[gene] > 0);
+    seen[gene] = true;
   }
-  fit.chosen = curve.candidates[curve.best()];
+  return count;
+}
+
+// `solutions` has one for each position that is kept.
+LinearFit describe(const Design& design, const Split& whole, const Curve& curve,
+                   std::vector<Solution> solutions, bool keeps_path) {
+  LinearFit fit;
+  for (Index position = 0; position < curve.grid().size(); ++position) {
+    if (!curve.grid().wanted[position] || (!keeps_path && position != curve.best())) continue;
+    Solution& solution = solutions[position];
+    fit.candidates.push_back(curve.candidates[position]);
+    fit.candidates.back().nonzero = count_genes(design, solution);
+    if (position == curve.best()) fit.path.best = length(fit.path.lambdas);
+    if (position == curve.simplest()) fit.path.simplest = length(fit.path.lambdas);
+    for (Index k = 0; k < length(solution.which); ++k) {
+      solution.weights[k] *= whole.inverse_scale[design.gene_of(solution.which[k])];
+    }
+    fit.path.lambdas.push_back(curve.grid().lambdas[position]);
+    fit.path.solutions.push_back(std::move(solution));
+  }
+  fit.chosen = fit.candidates[fit.path.best];
   fit.held_out = curve.best_links();
   return fit;
 }
 
-void store(const Design& design, const Split& whole, const Solution& solution, LinearFit& fit) {
-  fit.coefficients.setZero(design.genes());
-  for (Index k = 0; k < length(solution.which); ++k) {
-    const Index gene = solution.which[k];
-    fit.coefficients[gene] = solution.weights[k] * whole.inverse_scale[gene];
-  }
-  fit.chosen.nonzero = length(solution.which);
-}
-
-// A relaxed fit keeps to the genes that it starts with.
-void polish(const Design& design, const Split& whole, Solution solution, LinearFit& fit) {
-  const Penalty penalty(design.trait, fit.chosen.alpha, fit.chosen.lambda * fit.chosen.relaxation);
+// Returns the worst violation as a share of the penalty. A relaxed fit keeps to the genes that it
+// starts with.
+double polish(const Design& design, const Split& whole, const Candidate& at, Solution& solution) {
+  const Penalty penalty(design.trait, whole, at.alpha, at.lambda * at.relaxation);
   const double tolerance = std::max(2e-5 * penalty.size(), 1e-9);
   SplitSolver solver(design, whole);
   Indices candidates;
@@ -46,39 +60,43 @@ void polish(const Design& design, const Split& whole, Solution solution, LinearF
     solver.start_from(solution, candidates);
     worst = solver.polish(penalty, tolerance);
     solution = solver.solution();
-    if (fit.chosen.relaxation < 1) break;
-    const VectorF gradient = gene_gradients(design, whole, solver.residual());
+    if (at.relaxation < 1) break;
+    const VectorF gradient = gradients(design, whole, solver.residual());
     double outside = 0;
-    for (Index gene = 0; gene < design.genes(); ++gene) {
-      const double excess = std::abs(gradient[gene]) - penalty.l1;
-      if (solver.holds(gene) || gradient[gene] == 0 || excess < -0.01 * penalty.l1) continue;
-      candidates.push_back(gene);
+    for (Index variable = 0; variable < gradient.size(); ++variable) {
+      const double bound = penalty.l1 * design.factors[design.gene_of(variable)];
+      const double excess = std::abs(gradient[variable]) - bound;
+      if (solver.holds(variable) || gradient[variable] == 0 || excess < -0.01 * bound) continue;
+      candidates.push_back(variable);
       outside = std::max(outside, excess);
     }
     worst = std::max(worst, outside);
     if (outside <= tolerance) break;
   }
-  store(design, whole, solution, fit);
-  fit.intercept = solver.intercept();
-  fit.optimality = worst / optimality_unit(penalty);
-  fit.converged = fit.converged && fit.optimality <= promised_optimality;
+  return worst / std::max(penalty.size(), 1e-6);
 }
 
-LinearFit fit_ridge(const Design& design, const std::vector<double>& lambdas) {
-  Curve curve(design.trait, make_grid(design, design.whole(), 0, lambdas), 0);
-  const Solution solution = solve_ridge(design, curve);
-  for (Candidate& candidate : curve.candidates) candidate.nonzero = length(solution.which);
-  LinearFit fit = describe(curve);
-  store(design, design.whole(), solution, fit);
-
-  const VectorF beta = fit.coefficients.cast<float>();
-  Loss<float> loss(design.trait, design.whole());
-  set_product(loss.link, design.x, beta);
-  loss.fit_intercept();
-  const VectorF gradient = gene_gradients(design, design.whole(), loss.residual);
+double ridge_optimality(const Design& design, double lambda, const Solution& solution) {
+  const Split& whole = design.whole();
+  VectorF beta = VectorF::Zero(design.genes());
+  for (Index k = 0; k < length(solution.which); ++k)
+    beta[solution.which[k]] = static_cast<float>(solution.weights[k]);
+  Loss<float> loss = design.trait.new_loss<float>(whole);
+  design.x->times(beta, Eigen::Map<MatrixF>(loss.link.data(), loss.link.rows(), 1));
+  design.x->impute_times(whole, beta.data(), loss.link.data());
+  design.trait.family->evaluate(loss);
+  const Penalty penalty(design.trait, whole, 0, lambda);
+  const VectorF pull = gradients(design, whole, loss.residual) -
+                       static_cast<float>(penalty.l2) * beta.cwiseProduct(design.factors);
   // Rounding alone leaves a gradient of about 1e-6, whatever the penalty.
-  fit.optimality = (gradient - fit.chosen.lambda * beta).cwiseAbs().maxCoeff() /
-                   std::max(Penalty(design.trait, 0, fit.chosen.lambda).size(), 2e-3);
+  return pull.cwiseAbs().maxCoeff() / std::max(penalty.size(), 2e-3);
+}
+
+LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
+  Curve curve(design.trait, make_grid(design, design.whole(), 0, options.lambdas), 0);
+  std::vector<Solution> solutions = solve_ridge(design, curve, options.keeps_path);
+  LinearFit fit = describe(design, design.whole(), curve, std::move(solutions), options.keeps_path);
+  fit.optimality = ridge_optimality(design, fit.chosen.lambda, fit.path.solutions[fit.path.best]);
   fit.converged = fit.optimality <= promised_optimality;
   return fit;
 }
@@ -87,32 +105,34 @@ struct Tuned {
   Tuned(const Design& design, const std::vector<Split>& splits, double alpha,
         const std::vector<double>& lambdas)
       : curve(design.trait, make_grid(design, splits.back(), alpha, lambdas), alpha),
-        paths(solve_paths(design, splits, alpha, curve)) {}
+        paths(solve_paths(design, splits, alpha, curve)) {
+    curve.score();
+  }
 
   Curve curve;
   Paths paths;
 };
 
-// Each position of the lasso's path up to `end`, refitted with its penalty times `relaxation`.
+// Each position of the lasso's path that `curve` has, refitted with its penalty times `relaxation`.
 Paths relax(const Design& design, double alpha, double relaxation, const Paths& lasso,
             Curve& curve) {
-  Paths relaxed = {std::vector<std::vector<Solution>>(design.splits.size()), lasso.converged};
-  parallel_for(length(design.splits), [&](Index s) {
-    const Split& split = design.splits[s];
+  Paths relaxed = {std::vector<std::vector<Solution>>(design.splits().size()), lasso.first_unconverged};
+  parallel_for(length(design.splits()), [&](Index s) {
+    const Split& split = design.splits()[s];
     SplitSolver solver(design, split);
     for (Index position = 0; position < curve.grid().size(); ++position) {
-      const Penalty penalty(design.trait, alpha, curve.grid().lambdas[position] * relaxation);
+      const Penalty penalty(design.trait, split, alpha,
+                            curve.grid().lambdas[position] * relaxation);
       solver.start_from(lasso.solutions[s][position], {});
       solver.lock_zeros();
       solver.compute_gradient();
-      solver.solve(penalty, path_tolerance(penalty));
+      solver.solve(penalty, path_tolerance(split, penalty));
       solver.predict();
-      std::copy_n(solver.link().data() + split.held_begin, split.held_count,
-                  curve.held_out(split, position));
+      curve.record(split, position, solver.link());
       relaxed.solutions[s].push_back(solver.solution());
     }
   });
-  curve.score_through(curve.grid().size());
+  curve.score();
   for (Candidate& candidate : curve.candidates) candidate.relaxation = relaxation;
   return relaxed;
 }
@@ -130,42 +150,45 @@ void keep_better(std::optional<LinearFit>& best, LinearFit next) {
   best = std::move(next);
 }
 
-LinearFit fit_relaxed_at(const Design& design, double alpha, const std::vector<double>& lambdas) {
-  const Tuned lasso(design, design.splits, alpha, lambdas);
-  std::optional<LinearFit> best = finish_fit(design, design.whole(), lasso.curve, lasso.paths);
+LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOptions& options) {
+  const Tuned lasso(design, design.splits(), alpha, options.lambdas);
+  std::optional<LinearFit> best =
+      finish_fit(design, design.whole(), lasso.curve, lasso.paths, options.keeps_path);
   // With less shrinkage the best set of genes is smaller than the lasso's, not larger.
   Grid grid = lasso.curve.grid();
-  grid.usual_end = lasso.curve.best() + 1;
-  grid.lambdas.resize(grid.usual_end);
-  grid.stops_early = false;
+  grid.lambdas.resize(lasso.curve.best() + 1);
   for (const double relaxation : {0.5, 0.2, 0.02}) {
     Curve curve(design.trait, grid, alpha);
     const Paths paths = relax(design, alpha, relaxation, lasso.paths, curve);
-    keep_better(best, finish_fit(design, design.whole(), curve, paths));
+    keep_better(best, finish_fit(design, design.whole(), curve, paths, options.keeps_path));
   }
   return *best;
 }
 
-LinearFit fit_adaptive_at(const Design& design, double alpha, const std::vector<double>& lambdas) {
-  const Tuned first(design, design.splits, alpha, {});
+LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOptions& options) {
+  const Tuned first(design, design.splits(), alpha, {});
   // Scaling a gene up is penalising it less. Each fold takes its weights from its own first fit.
-  std::vector<Split> splits = design.splits;
+  std::vector<Split> splits = design.splits();
   for (Index s = 0; s < length(splits); ++s) {
     const Solution& solution = first.paths.solutions[s][first.curve.best()];
     VectorF weights = VectorF::Zero(design.genes());
     for (Index k = 0; k < length(solution.which); ++k) {
-      weights[solution.which[k]] = static_cast<float>(std::abs(solution.weights[k]));
+      const Index gene = design.gene_of(solution.which[k]);
+      if (design.factors[gene] > 0)
+        weights[gene] += static_cast<float>(std::abs(solution.weights[k]));
     }
-    splits[s].inverse_scale.array() *= weights.array() / std::max(weights.maxCoeff(), 1e-12F);
+    weights /= std::max(weights.maxCoeff(), 1e-12F);
+    for (const Index gene : design.unpenalised) weights[gene] = 1;
+    splits[s].inverse_scale.array() *= weights.array();
   }
-  const Tuned second(design, splits, alpha, lambdas);
-  return finish_fit(design, splits.back(), second.curve, second.paths);
+  const Tuned second(design, splits, alpha, options.lambdas);
+  return finish_fit(design, splits.back(), second.curve, second.paths, options.keeps_path);
 }
 
-LinearFit fit_plain_at(const Design& design, double alpha, const std::vector<double>& lambdas) {
-  if (alpha == 0 && design.trait.family == Family::gaussian) return fit_ridge(design, lambdas);
-  const Tuned tuned(design, design.splits, alpha, lambdas);
-  return finish_fit(design, design.whole(), tuned.curve, tuned.paths);
+LinearFit fit_plain_at(const Design& design, double alpha, const PenalizedOptions& options) {
+  if (alpha == 0 && design.trait.family->is_quadratic()) return fit_ridge(design, options);
+  const Tuned tuned(design, design.splits(), alpha, options.lambdas);
+  return finish_fit(design, design.whole(), tuned.curve, tuned.paths, options.keeps_path);
 }
 
 LinearFit best_over_alphas(const Design& design, const PenalizedOptions& options,
@@ -174,7 +197,7 @@ LinearFit best_over_alphas(const Design& design, const PenalizedOptions& options
   if (options.alphas.size() > 1) progress.emplace(static_cast<double>(options.alphas.size()));
   std::optional<LinearFit> best;
   for (const double alpha : options.alphas) {
-    keep_better(best, fit_at(design, alpha, options.lambdas));
+    keep_better(best, fit_at(design, alpha, options));
     if (progress) progress->advance();
   }
   return std::move(*best);
@@ -183,15 +206,25 @@ LinearFit best_over_alphas(const Design& design, const PenalizedOptions& options
 }  // namespace
 
 LinearFit finish_fit(const Design& design, const Split& whole, const Curve& curve,
-                     const Paths& paths) {
-  const std::vector<Solution>& solutions = paths.solutions.back();
-  LinearFit fit = describe(curve);
-  for (Index position = 0, k = 0; position < length(curve.candidates); ++position) {
-    if (curve.grid().wanted[position])
-      fit.candidates[k++].nonzero = length(solutions[position].which);
-  }
-  fit.converged = paths.converged;
-  polish(design, whole, solutions[curve.best()], fit);
+                     const Paths& paths, bool keeps_path) {
+  std::vector<Solution> solutions = paths.solutions.back();
+  const Indices chosen = keeps_path && curve.simplest() != curve.best()
+                             ? Indices{curve.best(), curve.simplest()}
+                             : Indices{curve.best()};
+  VectorD optimality(length(chosen));
+  parallel_for(length(chosen), [&](Index k) {
+    optimality[k] = polish(design, whole, curve.candidates[chosen[k]], solutions[chosen[k]]);
+  });
+  LinearFit fit = describe(design, whole, curve, std::move(solutions), keeps_path);
+  fit.optimality = optimality[0];
+  // Near no penalty, classes or survival times can separate beyond any precision. That is no fault
+  // of the chosen fit if the error there is already clearly worse.
+  const Index failed = paths.first_unconverged;
+  const bool harmless =
+      failed >= curve.grid().size() ||
+      (failed > curve.best() &&
+       curve.candidates[failed].error > fit.chosen.error + fit.chosen.standard_error);
+  fit.converged = harmless && fit.optimality <= promised_optimality;
   return fit;
 }
 
@@ -207,14 +240,19 @@ LinearFit fit_relaxed(const Design& design, const PenalizedOptions& options) {
   return best_over_alphas(design, options, fit_relaxed_at);
 }
 
-void restore_units(const Design& design, LinearFit& fit) {
-  const Moments& trait = design.trait.moments;
-  fit.intercept = trait.mean + trait.sd * fit.intercept;
-  for (Index gene = 0; gene < design.genes(); ++gene) {
-    if (fit.coefficients[gene] == 0) continue;
-    fit.coefficients[gene] *= trait.sd * design.moments[gene].inverse_sd();
-    fit.intercept -= fit.coefficients[gene] * design.moments[gene].mean;
-  }
+void unscale_genes(const Design& design, Path& path) {
+  parallel_ranges(
+      length(path.solutions), 1 + 65536 / design.genes(), [&](Index first, Index count) {
+        for (Index position = first; position < first + count; ++position) {
+          Solution& solution = path.solutions[position];
+          for (Index k = 0; k < length(solution.which); ++k) {
+            const Moments& moments = design.x->moments[design.gene_of(solution.which[k])];
+            solution.weights[k] *= moments.inverse_sd();
+            solution.intercepts[design.link_of(solution.which[k])] -=
+                solution.weights[k] * moments.mean;
+          }
+        }
+      });
 }
 
 }  // namespace omicsplan

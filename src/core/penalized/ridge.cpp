@@ -3,6 +3,7 @@
 // step costs two passes over the design, however many folds and penalties there are.
 #include "core/penalized/ridge.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
@@ -11,39 +12,78 @@
 namespace omicsplan {
 namespace {
 
-// With A the split's standardised training rows over root n: A V = U B, B lower bidiagonal.
+// Least squares on the intercept and the unpenalised genes of one training set.
+class Unpenalised {
+ public:
+  Unpenalised(const Design& design, const Split& split, const Column<float>& share)
+      : columns_(MatrixF::Ones(share.size(), 1 + length(design.unpenalised))) {
+    VectorF buffer;
+    for (Index k = 1; k < columns_.cols(); ++k) {
+      const Index gene = design.unpenalised[k - 1];
+      const Eigen::Map<const Column<float>> values(design.x->column(gene, split, buffer),
+                                                   share.size());
+      columns_.col(k) = (values - split.center[gene]) * split.inverse_scale[gene];
+    }
+    const MatrixD weighted = (share.matrix().asDiagonal() * columns_).cast<double>();
+    MatrixD gram = weighted.transpose() * columns_.cast<double>();
+    // Covariates that repeat one another then share their effect.
+    gram.diagonal().array() += 1e-9;
+    solver_ = gram.ldlt().solve(weighted.transpose()).transpose().cast<float>();
+  }
+
+  // Subtracts the fit from every row, held out or not, and returns its coefficients.
+  VectorF remove(VectorF& values) const {
+    VectorF coefficients = solver_.transpose() * values;
+    values.noalias() -= columns_ * coefficients;
+    return coefficients;
+  }
+
+ private:
+  MatrixF columns_, solver_;
+};
+
+// A is the split's standardised training rows, times the roots of their shares, over the roots of
+// the penalty factors, and less the unpenalised fit. A V = U B, with B lower bidiagonal.
 class Bidiagonalisation {
  public:
   Bidiagonalisation(const Design& design, const Split& split)
       : design_(design),
         split_(split),
-        root_share_(1 / std::sqrt(static_cast<float>(split.training_rows))),
+        loss_(design.trait.new_loss<float>(split)),
+        unpenalised_(design, split, loss_.share),
+        roots_(loss_.share.sqrt()),
+        inverse_roots_((roots_ > 0).select(roots_.inverse(), 0)),
+        penalised_((design.factors.array() > 0).select(design.factors.array().sqrt().inverse(), 0)),
+        scale_(penalised_.cwiseProduct(split.inverse_scale)),
         v_(VectorF::Zero(design.genes())) {
-    Loss<float> loss(design.trait, split);
-    loss.fit_intercept();
-    intercept_ = static_cast<float>(loss.intercept);
-    training_ = (loss.weight > 0).cast<float>();
-    u_ = loss.residual / root_share_;
+    design.trait.family->evaluate(loss_);
+    const VectorF centred = loss_.residual.col(0) * inverse_roots_.square();
+    VectorF rest = centred;
+    null_coefficients_ = unpenalised_.remove(rest);
+    null_coefficients_[0] += static_cast<float>(loss_.intercepts[0]);
+    null_link_ = held(centred - rest).array() + static_cast<float>(loss_.intercepts[0]);
+    u_ = rest.array() * roots_;
     finish_u();
   }
 
-  const VectorF& u() const { return u_; }
+  // What the design's transpose is to multiply next.
+  auto weighted_u() const { return u_.array() * roots_; }
 
-  // From the design's products with u; writes what the design is to multiply next.
+  // From that product; writes what the design is to multiply next.
   void step_v(const Eigen::Ref<const VectorF>& products, Eigen::Ref<VectorF> scaled) {
-    v_ = root_share_ * products.cwiseProduct(split_.inverse_scale) -
-         static_cast<float>(below_.back()) * v_;
+    v_ = products.cwiseProduct(scale_) - static_cast<float>(below_.back()) * v_;
     if (!wide()) orthogonalise(v_, v_basis_);
     diagonal_.push_back(normalise(v_));
     if (!wide() || split_.held_count == 0) v_basis_.push_back(v_);
-    scaled = v_.cwiseProduct(split_.inverse_scale);
+    scaled = v_.cwiseProduct(scale_);
     offset_ = scaled.dot(split_.center);
   }
 
   void step_u(const Eigen::Ref<const VectorF>& image) {
-    held_out_.emplace_back(image.segment(split_.held_begin, split_.held_count).array() - offset_);
-    u_ = (image.array() - offset_) * training_ * root_share_ -
-         static_cast<float>(diagonal_.back()) * u_.array();
+    VectorF rest = image.array() - offset_;
+    removed_.push_back(unpenalised_.remove(rest));
+    held_out_.push_back(held(rest));
+    u_ = rest.array() * roots_ - static_cast<float>(diagonal_.back()) * u_.array();
     finish_u();
   }
 
@@ -55,14 +95,39 @@ class Bidiagonalisation {
     return std::abs(residual) <= tolerance * diagonal_[0] * below_[0];
   }
 
-  void predict_held_out(double lambda, float* out) const {
-    Eigen::Map<VectorF>(out, split_.held_count) =
-        combine(held_out_, lambda, split_.held_count).array() + intercept_;
+  const Table<float>& predict_held_out(double lambda) {
+    if (split_.held_count > 0) {
+      loss_.link.col(0).segment(split_.held_begin, split_.held_count) =
+          null_link_ + combine(held_out_, coordinates(lambda), split_.held_count);
+    }
+    return loss_.link;
   }
 
-  VectorF coefficients(double lambda) const { return combine(v_basis_, lambda, design_.genes()); }
+  std::vector<Solution> solutions(const std::vector<double>& lambdas) const {
+    const Index steps = length(diagonal_) - 1;
+    MatrixF basis(design_.genes(), steps), weights(steps, length(lambdas));
+    for (Index i = 0; i < steps; ++i) basis.col(i) = v_basis_[i].cwiseProduct(penalised_);
+    for (Index k = 0; k < weights.cols(); ++k)
+      weights.col(k) = coordinates(lambdas[k]).cast<float>();
+    MatrixF betas =
+        steps > 0 ? product(basis, weights) : MatrixF::Zero(basis.rows(), weights.cols());
+    std::vector<Solution> result(lambdas.size());
+    parallel_ranges(weights.cols(), 1 + 65536 / basis.rows(), [&](Index first, Index count) {
+      for (Index k = first; k < first + count; ++k) {
+        const VectorF own = null_coefficients_ - combine(removed_, weights.col(k).cast<double>(),
+                                                         null_coefficients_.size());
+        for (Index c = 1; c < own.size(); ++c) betas(design_.unpenalised[c - 1], k) = own[c];
+        result[k] = Solution::of(betas.col(k), VectorD::Constant(1, own[0]));
+      }
+    });
+    return result;
+  }
 
  private:
+  VectorF held(const VectorF& values) const {
+    return values.segment(split_.held_begin, split_.held_count);
+  }
+
   // Keeping the shorter vectors orthogonal is enough to keep both so (Simon and Zha 2000).
   bool wide() const { return design_.genes() > design_.rows(); }
 
@@ -82,7 +147,10 @@ class Bidiagonalisation {
 
   void finish_u() {
     if (wide()) orthogonalise(u_, u_basis_);
-    u_.array() -= training_ * (u_.sum() * root_share_ * root_share_);
+    // Rounding brings the unpenalised directions back.
+    u_.array() *= inverse_roots_;
+    unpenalised_.remove(u_);
+    u_.array() *= roots_;
     below_.push_back(normalise(u_));
     if (wide()) u_basis_.push_back(u_);
   }
@@ -94,7 +162,8 @@ class Bidiagonalisation {
     for (Index i = 0; i < size; ++i) {
       const double coupling = i > 0 ? diagonal_[i] * below_[i] : 0;
       const double pivot = diagonal_[i] * diagonal_[i] + below_[i + 1] * below_[i + 1] +
-                           std::max(lambda, 1e-12) - (i > 0 ? coupling * ratios[i - 1] : 0);
+                           std::max(lambda / split_.ridge_unit, 1e-12) -
+                           (i > 0 ? coupling * ratios[i - 1] : 0);
       ratios[i] = diagonal_[i + 1] * below_[i + 1] / pivot;
       y[i] = (i > 0 ? -coupling * y[i - 1] : diagonal_[0] * below_[0]) / pivot;
     }
@@ -102,8 +171,7 @@ class Bidiagonalisation {
     return y;
   }
 
-  VectorF combine(const std::vector<VectorF>& vectors, double lambda, Index size) const {
-    const VectorD y = coordinates(lambda);
+  static VectorF combine(const std::vector<VectorF>& vectors, const VectorD& y, Index size) {
     VectorF sum = VectorF::Zero(size);
     for (Index i = 0; i < y.size(); ++i) {
       kernels<float>().add_scaled(static_cast<float>(y[i]), vectors[i].data(), sum.data(), size);
@@ -113,50 +181,57 @@ class Bidiagonalisation {
 
   const Design& design_;
   const Split& split_;
-  float root_share_;
-  float intercept_ = 0;
+  Loss<float> loss_;
+  Unpenalised unpenalised_;
+  Column<float> roots_, inverse_roots_;
+  VectorF penalised_, scale_;
+  VectorF null_coefficients_, null_link_;
   float offset_ = 0;
-  Eigen::ArrayXf training_;
   VectorF u_, v_;
   std::vector<double> diagonal_, below_;
-  std::vector<VectorF> u_basis_, v_basis_, held_out_;
+  std::vector<VectorF> u_basis_, v_basis_, held_out_, removed_;
 };
 
 }  // namespace
 
-Solution solve_ridge(const Design& design, Curve& curve) {
-  const Index count = length(design.splits);
+std::vector<Solution> solve_ridge(const Design& design, Curve& curve, bool keeps_path) {
+  const std::vector<Split>& splits = design.splits();
+  const Index count = length(splits);
   const std::vector<double>& lambdas = curve.grid().lambdas;
   std::vector<Bidiagonalisation> spaces;
   spaces.reserve(count);
-  for (const Split& split : design.splits) spaces.emplace_back(design, split);
-  MatrixF left(design.x.rows(), count), right(design.genes(), count);
+  for (const Split& split : splits) spaces.emplace_back(design, split);
+  MatrixF left(design.x->height(), count), right(design.genes(), count);
   Indices solved(count, 0);
   const Index most_steps = 2 * std::min(design.rows(), design.genes()) + 2;
 
   for (Index step = 0;; ++step) {
     const bool last = step == most_steps;
-    for (Index s = 0; s < count; ++s) left.col(s) = spaces[s].u();
-    set_product(right, design.x.transpose(), left);
+    for (Index s = 0; s < count; ++s) left.col(s) = spaces[s].weighted_u();
+    design.x->products(left, right);
     parallel_for(count, [&](Index s) {
+      design.x->impute_products(splits[s], &left(0, s), &right(0, s));
       spaces[s].step_v(right.col(s), right.col(s));
       for (Index& next = solved[s]; next < length(lambdas); ++next) {
         if (!last && !spaces[s].solves(lambdas[next], 2e-5)) break;
-        spaces[s].predict_held_out(lambdas[next], curve.held_out(design.splits[s], next));
+        curve.record(splits[s], next, spaces[s].predict_held_out(lambdas[next]));
       }
     });
-    curve.score_through(*std::min_element(solved.begin(), solved.end()));
-    if (last || (curve.finished() && spaces.back().solves(lambdas[curve.best()], 2e-8))) break;
-    set_product(left, design.x, right);
-    parallel_for(count, [&](Index s) { spaces[s].step_u(left.col(s)); });
+    if (*std::min_element(solved.begin(), solved.end()) == length(lambdas)) {
+      if (curve.best() < 0) curve.score();
+      if (last || spaces.back().solves(lambdas[curve.best()], 2e-8)) break;
+    }
+    design.x->times(right, left);
+    parallel_for(count, [&](Index s) {
+      design.x->impute_times(splits[s], &right(0, s), &left(0, s));
+      spaces[s].step_u(left.col(s));
+    });
   }
 
-  const VectorF beta = spaces.back().coefficients(lambdas[curve.best()]);
-  Solution solution;
-  for (Index gene = 0; gene < beta.size(); ++gene) {
-    if (beta[gene] != 0) solution.add(gene, beta[gene]);
-  }
-  return solution;
+  if (keeps_path) return spaces.back().solutions(lambdas);
+  std::vector<Solution> solutions(lambdas.size());
+  solutions[curve.best()] = spaces.back().solutions({lambdas[curve.best()]})[0];
+  return solutions;
 }
 
 }  // namespace omicsplan

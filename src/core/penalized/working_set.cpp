@@ -9,36 +9,37 @@
 namespace omicsplan {
 
 WorkingSet::WorkingSet(const Design& design, const Split& split)
-    : design_(design), split_(split), slots_(design.genes(), -1) {}
+    : design_(design), split_(split), slots_(design.variables(), -1) {}
 
 void WorkingSet::hold_all(MatrixF gram) {
   holds_all_ = true;
   gram_ = std::move(gram);
   diagonal_ = gram_.diagonal();
   std::iota(slots_.begin(), slots_.end(), 0);
-  genes_ = slots_;
+  variables_ = slots_;
 }
 
 void WorkingSet::admit(const Indices& wanted) {
-  std::vector<bool> kept(genes_.size());
-  for (const Index gene : wanted) {
-    if (slots_[gene] >= 0) kept[slots_[gene]] = true;
+  if (holds_all_) return;
+  std::vector<bool> kept(variables_.size());
+  for (const Index variable : wanted) {
+    if (slots_[variable] >= 0) kept[slots_[variable]] = true;
   }
   const Index old_size = size();
   Indices taken;
   Index spare = 0;
-  for (const Index gene : wanted) {
-    if (slots_[gene] >= 0) continue;
+  for (const Index variable : wanted) {
+    if (slots_[variable] >= 0) continue;
     while (spare < old_size && kept[spare]) ++spare;
     if (spare < old_size) {
-      slots_[genes_[spare]] = -1;
-      genes_[spare] = gene;
-      slots_[gene] = spare++;
+      slots_[variables_[spare]] = -1;
+      variables_[spare] = variable;
+      slots_[variable] = spare++;
     } else {
-      slots_[gene] = size();
-      genes_.push_back(gene);
+      slots_[variable] = size();
+      variables_.push_back(variable);
     }
-    taken.push_back(slots_[gene]);
+    taken.push_back(slots_[variable]);
   }
   if (taken.empty()) return;
   reserve(old_size);
@@ -46,9 +47,8 @@ void WorkingSet::admit(const Indices& wanted) {
   if (uses_gram()) update_gram(taken);
 }
 
-void WorkingSet::reweigh(const Weights& weights) {
-  mean_weights_ = weights / weights.sum();
-  root_weights_ = weights.sqrt();
+void WorkingSet::reweigh(std::unique_ptr<CurvatureRoot> root) {
+  root_ = std::move(root);
   if (size() == 0) return;
   for (Index slot = 0; slot < size(); ++slot) load_column(slot);
   if (!uses_gram()) return;
@@ -65,9 +65,10 @@ Curvature WorkingSet::curvature() const {
 void WorkingSet::reserve(Index old_size) {
   if (!uses_gram()) gram_.resize(0, 0);
   if (size() <= columns_.cols()) return;
-  const Index capacity = padded(std::min(design_.genes(), 64 + size() * 3 / 2));
-  memory_.resize(4 * capacity * (design_.x.rows() + (uses_gram() ? capacity : 0)));
-  MatrixF columns = large_matrix<float>(design_.x.rows(), capacity);
+  const Index capacity = padded(std::min(design_.variables(), 64 + size() * 3 / 2));
+  const Index height = design_.x->height() * design_.trait.links();
+  memory_.resize(4 * capacity * (height + (uses_gram() ? capacity : 0)));
+  MatrixF columns = large_matrix<float>(height, capacity);
   if (old_size > 0) columns.leftCols(old_size) = columns_.leftCols(old_size);
   columns_ = std::move(columns);
   diagonal_.conservativeResize(capacity);
@@ -78,11 +79,11 @@ void WorkingSet::reserve(Index old_size) {
 }
 
 void WorkingSet::load_column(Index slot) {
-  const Index gene = genes_[slot];
-  const auto values = design_.x.col(gene);
-  const float mean = kernels<float>().dot(values.data(), mean_weights_.data(), values.size());
-  columns_.col(slot) = (values.array() - mean) * root_weights_.array() * split_.inverse_scale[gene];
-  diagonal_[slot] = kernels<float>().dot(&columns_(0, slot), &columns_(0, slot), values.size());
+  const Index gene = design_.gene_of(variables_[slot]);
+  float* column = &columns_(0, slot);
+  root_->apply(design_.x->column(gene, split_, buffer_), split_.inverse_scale[gene],
+               design_.link_of(variables_[slot]), column);
+  diagonal_[slot] = kernels<float>().dot(column, column, columns_.rows());
 }
 
 void WorkingSet::update_gram(const Indices& slots) {
@@ -97,8 +98,9 @@ void WorkingSet::update_gram(const Indices& slots) {
 
 bool whole_grams_pay(const Design& design, const std::vector<Split>& splits) {
   const Index genes = design.genes();
-  if (design.trait.family != Family::gaussian || genes > std::max<Index>(design.rows(), 128) ||
-      length(splits) * genes * genes > 50'000'000) {
+  if (!design.trait.family->is_quadratic() || design.trait.weighted ||
+      design.x->dense() == nullptr || !design.x->is_complete() ||
+      genes > std::max<Index>(design.rows(), 128) || length(splits) * genes * genes > 50'000'000) {
     return false;
   }
   // Subtraction loses the digits of a gene whose variance lies mostly in the held-out rows.
@@ -108,17 +110,18 @@ bool whole_grams_pay(const Design& design, const std::vector<Split>& splits) {
 
 std::vector<MatrixF> whole_grams(const Design& design, const std::vector<Split>& splits) {
   const Index genes = design.genes();
+  const MatrixF& x = *design.x->dense();
   std::vector<MatrixF> grams(splits.size());
   parallel_for(length(splits), [&](Index s) {
     grams[s] = large_matrix<float>(padded(genes), genes);
     add_lower_outer(grams[s].setZero().topRows(genes),
-                    design.x.middleRows(splits[s].held_begin, splits[s].held_count).transpose());
+                    x.middleRows(splits[s].held_begin, splits[s].held_count).transpose());
   });
   MatrixF total = MatrixF::Zero(padded(genes), genes);
   if (length(splits) > 1) {
     for (const MatrixF& held : grams) total += held;
   } else {
-    add_lower_outer(total.topRows(genes), design.x.transpose());
+    add_lower_outer(total.topRows(genes), x.transpose());
   }
   parallel_for(length(splits), [&](Index s) {
     const Split& split = splits[s];

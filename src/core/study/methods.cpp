@@ -1,21 +1,29 @@
 #include "core/study/methods.h"
 
+#include <stdexcept>
+
 namespace omicsplan {
 namespace {
 
 LinearFit fit_standardised(const Design& design, const RegressionMethod& method) {
-  if (method.variant == "pcr") return fit_pcr(design, method.pcr);
+  if (method.variant == "plain") return fit_penalized(design, method.penalized);
+  if (method.variant == "pcr") return fit_pcr(design, method.pcr, method.penalized.keeps_path);
   if (method.variant == "relaxed") return fit_relaxed(design, method.penalized);
   if (method.variant == "adaptive") return fit_adaptive(design, method.penalized);
   if (method.variant == "components") return fit_with_components(design, method.penalized);
-  return fit_penalized(design, method.penalized);
+  throw std::invalid_argument("There is no method " + method.variant + ".");
 }
 
 }  // namespace
 
 LinearFit fit_regression(const Design& design, const RegressionMethod& method) {
   LinearFit fit = fit_standardised(design, method);
-  restore_units(design, fit);
+  unscale_genes(design, fit.path);
+  const Units& units = design.trait.family->units();
+  for (Solution& solution : fit.path.solutions) {
+    for (double& weight : solution.weights) weight *= units.link;
+    solution.intercepts = units.origin + units.link * solution.intercepts.array();
+  }
   return fit;
 }
 

@@ -46,7 +46,7 @@ class Normals {
 class ModelPopulation : public Population {
  public:
   ModelPopulation(std::unique_ptr<Covariance> covariance, Truth truth)
-      : Population(truth.family),
+      : Population(truth.outcome, {}),
         covariance_(std::move(covariance)),
         truth_(std::move(truth)),
         latent_beta_(covariance_->to_latent(truth_.beta).cast<float>()),
@@ -65,7 +65,8 @@ class ModelPopulation : public Population {
   }
 
   // (Z A) B = Z (A B), so test genes need not be formed.
-  Sample projected_test(const Draw& draw, const MatrixD& weights) const override {
+  Projection projected_test(const Draw& draw, const MatrixD& weights,
+                            const VectorD& /*means*/) const override {
     const Seed seed = derive_seed(draw.seed, {test_part});
     MatrixF latent(covariance_->latent(), weights.cols() + 1);
     latent << covariance_->to_latent(weights).cast<float>(), latent_beta_;
@@ -74,7 +75,7 @@ class ModelPopulation : public Population {
     MatrixF x = all.leftCols(weights.cols());
     x += Normals(seed, measurement_stream, draw.test_rows).times(error_sd() * scaled);
     x.rowwise() += static_cast<float>(truth_.test_shift) * scaled.colwise().sum();
-    return {std::move(x), trait(seed, all.rightCols(1), truth_.test_shift)};
+    return {x.cast<double>(), trait(seed, all.rightCols(1), truth_.test_shift)};
   }
 
  private:
@@ -82,30 +83,31 @@ class ModelPopulation : public Population {
 
   Sample sample(Seed seed, Index rows, double shift) const {
     const MatrixF z = Normals(seed, latent_stream, rows).matrix(covariance_->latent());
-    Sample drawn = {covariance_->to_genes(z), trait(seed, product(z, latent_beta_), shift)};
+    const auto genes = std::make_shared<MatrixF>(covariance_->to_genes(z));
     const VectorF sd = gene_sd_.cast<float>();
     if (error_sd() > 0) {
-      drawn.x += Normals(seed, measurement_stream, rows).matrix(sd.size()) *
-                 (error_sd() * sd).asDiagonal();
+      *genes += Normals(seed, measurement_stream, rows).matrix(sd.size()) *
+                (error_sd() * sd).asDiagonal();
     }
-    if (shift != 0) drawn.x.rowwise() += static_cast<float>(shift) * sd.transpose();
-    return drawn;
+    if (shift != 0) genes->rowwise() += static_cast<float>(shift) * sd.transpose();
+    return {{columns_of(*genes)}, trait(seed, product(z, latent_beta_), shift), {}, genes};
   }
 
-  VectorD trait(Seed seed, const MatrixF& centred_signal, double shift) const {
+  MatrixD trait(Seed seed, const MatrixF& centred_signal, double shift) const {
     const double signal_sd = latent_beta_.cast<double>().norm();
     const double shifted = shift * gene_sd_.dot(truth_.beta);
     Random random(seed, {noise_stream});
-    VectorD y(centred_signal.rows());
-    for (Index i = 0; i < y.size(); ++i) {
+    MatrixD y;
+    for (Index i = 0; i < centred_signal.rows(); ++i) {
       const double signal = centred_signal(i, 0) + shifted;
       const double square = signal_sd > 0 ? std::pow(signal / signal_sd, 2) : 1;
       const double link =
           truth_.intercept + signal + signal_sd * std::sqrt(truth_.nonlinearity / 2) * (square - 1);
       const double spread = (1 + truth_.unequal_variance * square) / (1 + truth_.unequal_variance);
-      y[i] = family == Family::binomial
-                 ? static_cast<double>(random.bernoulli(1 / (1 + std::exp(-link))))
-                 : link + truth_.sigma * std::sqrt(spread) * random.normal();
+      const VectorD row =
+          outcome.family.draw(link, truth_.sigma * std::sqrt(spread), truth_.settings, random);
+      if (i == 0) y.resize(centred_signal.rows(), row.size());
+      y.row(i) = row;
     }
     return y;
   }
@@ -116,46 +118,10 @@ class ModelPopulation : public Population {
   VectorD gene_sd_;
 };
 
-// `x` arrives standardised, so single precision loses nothing that matters.
-class DataPopulation : public Population {
- public:
-  DataPopulation(const MatrixView<double>& x, VectorD y, Family family)
-      : Population(family), x_(x), y_(std::move(y)) {}
-
-  Sample training(const Draw& draw) const override { return rows(draw, 0, draw.training_rows); }
-
-  Sample test(const Draw& draw) const override {
-    return rows(draw, draw.training_rows, std::min(draw.test_rows, y_.size() - draw.training_rows));
-  }
-
-  Sample projected_test(const Draw& draw, const MatrixD& weights) const override {
-    const Sample held = test(draw);
-    return {product(held.x, MatrixF(weights.cast<float>())), held.y};
-  }
-
- private:
-  Sample rows(const Draw& draw, Index first, Index count) const {
-    const Indices order = Random(draw.seed, {}).permutation(y_.size());
-    Sample drawn = {large_matrix<float>(count, x_.cols()), VectorD(count)};
-    for (Index i = 0; i < count; ++i) drawn.y[i] = y_[order[first + i]];
-    for (Index j = 0; j < x_.cols(); ++j) {
-      for (Index i = 0; i < count; ++i) drawn.x(i, j) = static_cast<float>(x_(order[first + i], j));
-    }
-    return drawn;
-  }
-
-  MatrixView<double> x_;
-  VectorD y_;
-};
-
 }  // namespace
 
 std::unique_ptr<Population> model_population(std::unique_ptr<Covariance> covariance, Truth truth) {
   return std::make_unique<ModelPopulation>(std::move(covariance), std::move(truth));
-}
-
-std::unique_ptr<Population> data_population(const MatrixView<double>& x, VectorD y, Family family) {
-  return std::make_unique<DataPopulation>(x, std::move(y), family);
 }
 
 }  // namespace omicsplan

@@ -2,16 +2,25 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "core/covariance/covariance.h"
-#include "core/penalized/design.h"
+#include "core/data/design.h"
 #include "core/random.h"
 
 namespace omicsplan {
 
+// `input` reads from `owner`, or from the population.
 struct Sample {
-  MatrixF x;
-  VectorD y;
+  Input input;
+  MatrixD y;
+  Indices subjects{};  // from 0 up, or empty
+  std::shared_ptr<const void> owner{};
+};
+
+// Test rows, with their genes already multiplied by some weights.
+struct Projection {
+  MatrixD links, y;
 };
 
 // What names one replicate's data.
@@ -21,23 +30,31 @@ struct Draw {
   Index test_rows;
 };
 
+struct Outcome {
+  FamilyKind family;
+  Index links;
+};
+
 class Population {
  public:
-  explicit Population(Family family) : family(family) {}
+  Population(Outcome outcome, VectorD factors) : outcome(outcome), factors(std::move(factors)) {}
   Population(const Population&) = delete;
   Population& operator=(const Population&) = delete;
   virtual ~Population() = default;
 
   virtual Sample training(const Draw& draw) const = 0;
   virtual Sample test(const Draw& draw) const = 0;
-  // The same test rows, with x already multiplied by `weights`.
-  virtual Sample projected_test(const Draw& draw, const MatrixD& weights) const = 0;
+  // The same test rows. A missing value is its gene's entry of `means`.
+  virtual Projection projected_test(const Draw& draw, const MatrixD& weights,
+                                    const VectorD& means) const = 0;
 
-  const Family family;
+  const Outcome outcome;
+  const VectorD factors;  // of the penalty, or empty
 };
 
 struct Truth {
-  Family family = Family::gaussian;
+  Outcome outcome;
+  VectorD settings;  // of the family's draws
   VectorD beta;
   double intercept = 0;
   double sigma = 1;
@@ -50,7 +67,17 @@ struct Truth {
 
 std::unique_ptr<Population> model_population(std::unique_ptr<Covariance> covariance, Truth truth);
 
-// Test rows are drawn from those not used for training. `x` must outlive the result.
-std::unique_ptr<Population> data_population(const MatrixView<double>& x, VectorD y, Family family);
+// The rows of a real data set. Sizes count subjects, and test rows are of other subjects.
+struct Pilot {
+  Input x;
+  MatrixD y;
+  Indices subjects;
+};
+
+// The training rows, and then the test rows.
+std::pair<Indices, Indices> draw_rows(const Indices& subjects, const Draw& draw);
+
+// What the pilot reads from must outlive the result.
+std::unique_ptr<Population> data_population(Pilot pilot, Outcome outcome, VectorD factors);
 
 }  // namespace omicsplan

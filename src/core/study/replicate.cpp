@@ -1,43 +1,42 @@
 #include "core/study/replicate.h"
 
-#include "core/penalized/folds.h"
+#include "core/data/folds.h"
 
 namespace omicsplan {
-namespace {
-
-void fit_methods(const Population& population, const Draw& draw, Index folds,
-                 const std::vector<RegressionMethod>& methods, Replicate& result) {
-  const Sample sample = population.training(draw);
-  if (sample.y.minCoeff() == sample.y.maxCoeff()) {
-    result.error = "The trait has only one value in the training rows.";
-    return;
-  }
-  const Trait trait(sample.y, population.family,
-                    draw_folds(sample.y, population.family, folds, draw.seed));
-  const Design design(columns_of(sample.x), trait);
-  result.gene_sd.resize(design.genes());
-  for (Index gene = 0; gene < design.genes(); ++gene)
-    result.gene_sd[gene] = design.moments[gene].sd;
-  for (const RegressionMethod& method : methods) {
-    result.fits.push_back(fit_regression(design, method));
-  }
-}
-
-}  // namespace
 
 Replicate run_replicate(const Population& population, const Draw& draw, Index folds,
                         const std::vector<RegressionMethod>& methods) {
+  const auto& [family, links] = population.outcome;
   Replicate result;
-  fit_methods(population, draw, folds, methods, result);
-  if (!result.error.empty()) return result;
-  MatrixD coefficients(result.gene_sd.size(), length(methods));
-  for (Index k = 0; k < length(methods); ++k) coefficients.col(k) = result.fits[k].coefficients;
-  const Sample test = population.projected_test(draw, coefficients);
-  result.test_y = test.y;
-  result.test_links = test.x.cast<double>();
-  for (Index k = 0; k < length(methods); ++k) {
-    result.test_links.col(k).array() += result.fits[k].intercept;
+  VectorD means, intercepts(links * length(methods));
+  {
+    const Sample sample = population.training(draw);
+    if (sample.y.col(0).minCoeff() == sample.y.col(0).maxCoeff()) {
+      result.error = "The trait has only one value in the training rows.";
+      return result;
+    }
+    const Trait trait(family, {sample.y, {}, links},
+                      draw_folds(sample.y, family, sample.subjects, folds, draw.seed));
+    const Design design(sample.input, trait, population.factors);
+    means.resize(design.genes());
+    result.gene_sd.resize(design.genes());
+    for (Index gene = 0; gene < design.genes(); ++gene) {
+      means[gene] = design.x->moments[gene].mean;
+      result.gene_sd[gene] = design.x->moments[gene].sd;
+    }
+    result.coefficients.setZero(design.genes(), intercepts.size());
+    for (Index m = 0; m < length(methods); ++m) {
+      const LinearFit fit = fit_regression(design, methods[m]);
+      const Solution& chosen = fit.path.solutions[fit.path.best];
+      double* own = &result.coefficients(0, m * links);
+      for (Index k = 0; k < length(chosen.which); ++k) own[chosen.which[k]] = chosen.weights[k];
+      intercepts.segment(m * links, links) = chosen.intercepts;
+      result.converged.push_back(fit.converged);
+    }
   }
+  const Projection test = population.projected_test(draw, result.coefficients, means);
+  result.test_y = test.y;
+  result.test_links = test.links.rowwise() + intercepts.transpose();
   return result;
 }
 

@@ -9,11 +9,12 @@
 namespace omicsplan {
 
 struct Replicate {
-  std::vector<LinearFit> fits;
+  // Each method has a column for each link.
+  MatrixD coefficients, test_links;
+  std::vector<bool> converged;
   VectorD gene_sd;  // in the training rows
-  VectorD test_y;
-  MatrixD test_links;  // a column for each method
-  std::string error;   // if not empty, there is nothing else
+  MatrixD test_y;
+  std::string error;  // if not empty, there is nothing else
 };
 
 Replicate run_replicate(const Population& population, const Draw& draw, Index folds,

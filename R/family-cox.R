@@ -1,0 +1,56 @@
+# A Surv is a matrix. As one complex number for each sample, a time and an event, it can be matched
+# and subset like any other trait.
+pack_survival <- function(values) {
+  if (!inherits(values, "Surv")) {
+    return(values)
+  }
+  if (attr(values, "type") != "right") {
+    refuse("Survival times must be right-censored, as in {.code Surv(time, event)}.")
+  }
+  values <- unclass(values)
+  stats::setNames(complex(real = values[, 1], imaginary = values[, 2]), rownames(values))
+}
+
+cox_family <- list(
+  traits = "survival",
+  label = "a survival trait",
+  accepts = is.complex,
+  read = function(y) {
+    if (!is.complex(y)) {
+      refuse("A Cox model needs {.arg y} from {.code survival::Surv(time, event)}.")
+    }
+    known <- !is.na(y)
+    if (any(Re(y[known]) < 0 | !is.finite(y[known]))) {
+      refuse("{.arg y} has a negative or infinite time. Set a missing one to {.code NA}.")
+    }
+    if (sum(Im(y[known])) < 2) {
+      refuse("A Cox model needs at least 2 events, and {.arg y} has {sum(Im(y[known]))}.")
+    }
+    list(y = cbind(ifelse(known, Re(y), NA), Im(y)))
+  },
+  restore = function(y, classes) survival::Surv(y[, 1], y[, 2]),
+  has_intercept = FALSE,
+  predictions = list(link = function(link, classes) link[, 1], response = function(link, classes) {
+    exp(link[, 1])
+  }),
+  compare = function(y, fitted, classes) {
+    list(.time = y[, 1], .event = y[, 2] > 0, .fitted = fitted)
+  },
+  title = "Cox",
+  describe = function(classes) "Models the log relative hazard",
+  error_label = "partial likelihood deviance",
+  metrics = "concordance",
+  score = function(observed, predicted, specificity) {
+    fit <- survival::concordancefit(observed, predicted, reverse = TRUE, std.err = FALSE)
+    c(concordance = fit$concordance[[1]])
+  },
+  # The log of an exponential time has a Gumbel distribution.
+  noise_sd = function(intercept) pi / sqrt(6),
+  # The rate of leaving the study that censors this share of the times.
+  simulation = function(signal_sd, intercept, classes, censoring) {
+    links <- signal_sd * stats::qnorm(stats::ppoints(1000))
+    gap <- function(log_rate) mean(stats::plogis(log_rate - links)) - censoring
+    log_rate <- if (censoring > 0) stats::uniroot(gap, c(-1, 1), extendInt = "upX")$root else -Inf
+    list(settings = exp(intercept + log_rate))
+  }
+)

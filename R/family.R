@@ -1,0 +1,93 @@
+# A family is the R twin of one in core/family. It reads a trait, turns links into predictions,
+# scores them, and says how to simulate the trait. Nothing else asks what kind a trait is.
+
+family_defaults <- list(
+  # Whether a trait is of this family when the user names none.
+  accepts = function(y) FALSE,
+  # From the user's values to `y`, a matrix as the core takes it, and any `classes`.
+  read = function(y) list(y = cbind(as_trait_numbers(y))),
+  # And back, as the user's own methods get it.
+  restore = function(y, classes) y[, 1],
+  links = function(classes) 1L,
+  has_intercept = TRUE,
+  # A function of the links and the classes for each `type` of prediction; the first is the default.
+  predictions = list(response = function(link, classes) link[, 1]),
+  # What augment() shows of the trait beside its predictions.
+  compare = function(y, fitted, classes) {
+    list(.observed = y[, 1], .fitted = fitted, .resid = y[, 1] - fitted)
+  },
+  title = NULL,
+  describe = function(classes) NULL,
+  error_label = "deviance",
+  # Words for what is wrong with a user's method's predictions, or NULL.
+  misfit = function(predicted) NULL,
+  curve = function(observed, predicted) NULL,
+  # The noise's standard deviation on the scale of the link, or NULL if the user sets it.
+  noise_sd = function(intercept) NULL,
+  # A model's `classes`, and the `settings` of the core's draws.
+  simulation = function(signal_sd, intercept, classes, censoring) list(),
+  is_quadratic = FALSE,
+  # NULL if plan_sample_size() cannot forecast it.
+  forecast = NULL
+)
+
+# Each also has `traits`, its names in regression_model(); a `label`; its `metrics`; and their
+# `score`.
+families <- list(
+  cox = cox_family,
+  binomial = binomial_family,
+  multinomial = multinomial_family,
+  gaussian = gaussian_family,
+  poisson = poisson_family
+)
+families <- Map(
+  function(own, name) {
+    c(own, name = name, family_defaults[setdiff(names(family_defaults), names(own))])
+  },
+  families,
+  names(families)
+)
+
+# Of a fit, a model or data. The first release had two families, and did not store their names.
+family_of <- function(object) {
+  two_class <- isTRUE(object[["two_class"]]) || !is.null(object[["classes"]])
+  families[[object[["family"]] %||% if (two_class) "binomial" else "gaussian"]]
+}
+
+# The `family`'s name, `y` and `classes`. A missing trait has NA in its row.
+read_trait <- function(y, family = NULL) {
+  family <- if (is.null(family)) {
+    Find(function(own) own$accepts(y), families) %||%
+      refuse("{.arg y} must be numbers, classes or survival times, not a {class(y)[1]}.")
+  } else {
+    families[[check_choice(family, names(families))]]
+  }
+  c(list(family = family$name), family$read(y))
+}
+
+# What the core needs to know of the trait of some data or of a model.
+core_trait <- function(object, y = object[["y"]], subjects = object[["subjects"]]) {
+  family <- family_of(object)
+  list(
+    family = family$name,
+    links = family$links(object[["classes"]]),
+    y = if (!is.null(y)) as.matrix(y),
+    weights = object[["weights"]],
+    subjects = subjects,
+    settings = object[["settings"]]
+  )
+}
+
+# A vector named by sample, or for many classes a matrix.
+predict_links <- function(object, link, type = NULL) {
+  family <- family_of(object)
+  types <- c(family$predictions, link = function(link, classes) {
+    if (ncol(link) == 1) link[, 1] else `colnames<-`(link, classes)
+  })
+  link <- as.matrix(link)
+  predicted <- types[[check_choice(type %||% names(types)[1], unique(names(types)), arg = "type")]](
+    link,
+    object[["classes"]]
+  )
+  if (is.matrix(predicted)) predicted else stats::setNames(predicted, rownames(link))
+}

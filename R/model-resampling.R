@@ -1,0 +1,98 @@
+#' Resample a real data set
+#'
+#' A model whose studies draw their training rows from real samples, without replacement, and test
+#' on the rest. It shows which method wins on your own data, at sizes below the one that you have.
+#' Replicates share samples, so their Monte Carlo errors describe this data set only.
+#'
+#' With `subject`, a study's `n` and `test_rows` count subjects. Your own methods get the covariates
+#' as the last columns of `x`, and missing values as the training rows' means.
+#'
+#' @inheritParams fit_penalized
+#' @return A model for [run_study()].
+#' @examples
+#' pilot <- example_pilot()
+#' study <- run_study(resampling_model(pilot$x, pilot$y), n = c(40, 80), replicates = 10, seed = 1)
+#' summary(study)
+#' @export
+resampling_model <- function(
+  x,
+  y,
+  assay = NULL,
+  threads = NULL,
+  covariates = NULL,
+  subject = NULL,
+  transform = "auto",
+  family = NULL
+) {
+  pilot <- read_regression(x, y, assay, covariates, subject, transform, family)
+  # Centring would fill in a table that is mostly zeros.
+  if (is.null(regression_shape(pilot)$stored)) {
+    pilot <- standardize_pilot(pilot, threads)
+  }
+  structure(
+    list(
+      x = pilot$x,
+      y = drop(pilot$y),
+      genes = c(pilot$genes, pilot$covariate_terms),
+      family = pilot$family,
+      classes = pilot$classes,
+      subjects = pilot$subjects,
+      factors = pilot$factors
+    ),
+    class = c("omicsplan_resampling_model", "omicsplan_regression_model", "omicsplan_model")
+  )
+}
+
+# The first release gave these no class of their own.
+is_resampling <- function(model) {
+  inherits(model, "omicsplan_resampling_model") || is.matrix(model[["x"]])
+}
+
+# A pilot's columns standardised, without the constant ones, which would be simulated as noise.
+standardize_pilot <- function(data, threads, check_size = check_copy_memory) {
+  data$budget <- check_size(nrow(data$x), ncol(data$x))
+  missing <- if (anyNA(stored_numbers(data$x))) which(is.na(as.matrix(data$x)))
+  x <- if (is.null(missing)) {
+    data$x
+  } else {
+    fill_missing(data$x, Matrix::colMeans(data$x, na.rm = TRUE))
+  }
+  scaled <- standardize(x, threads)
+  if (!is.null(missing)) {
+    scaled$values[missing] <- NA
+  }
+  varies <- scaled$sd > 0
+  genes <- seq_along(data$genes)
+  report_constant(data$genes, !varies[genes])
+  data$x <- if (all(varies)) scaled$values else scaled$values[, varies, drop = FALSE]
+  data$genes <- data$genes[varies[genes]]
+  data$covariate_terms <- data$covariate_terms[varies[-genes]]
+  data$factors <- data$factors[varies]
+  data
+}
+
+model_subjects <- function(model) model[["subjects"]] %||% seq_len(NROW(model$y))
+
+# As cpp_draw_sample() gives, with the training rows' `subject`.
+resample <- function(model, sizes, seed) {
+  rows <- cpp_draw_rows(model_subjects(model), sizes, seed)
+  part <- function(rows) `dimnames<-`(model$x[rows, , drop = FALSE], list(NULL, model$genes))
+  drawn <- list(
+    x = part(rows$training),
+    y = take_rows(as.matrix(model$y), rows$training),
+    test_x = part(rows$test),
+    test_y = take_rows(as.matrix(model$y), rows$test)
+  )
+  if (anyNA(stored_numbers(model$x))) {
+    means <- Matrix::colMeans(drawn$x, na.rm = TRUE)
+    drawn[c("x", "test_x")] <- lapply(
+      drawn[c("x", "test_x")],
+      fill_missing,
+      replace(means, is.nan(means), 0)
+    )
+  }
+  subjects <- model[["subjects"]][rows$training]
+  drawn$subject <- if (!is.null(subjects)) match(subjects, unique(subjects))
+  drawn$penalty_factor <- model[["factors"]]
+  drawn
+}

@@ -1,0 +1,123 @@
+// Many classes, from 0 up, with a link for each: the symmetric multinomial.
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+#include <cmath>
+
+#include "core/family/family.h"
+
+namespace omicsplan {
+namespace {
+
+// With p a row's chances, its curvature diag(p) - p p' has the root diag(sqrt p) (I - 1 p').
+class MultinomialRoot : public CurvatureRoot {
+ public:
+  // `weight` holds each row's share times its chances.
+  explicit MultinomialRoot(const Table<float>& weight)
+      : roots_(weight.sqrt()), chances_(weight.colwise() / weight.rowwise().sum().max(1e-30F)) {
+    // One intercept is the others' sum, and adds nothing.
+    MatrixF intercepts(roots_.size(), roots_.cols() - 1);
+    const Column<float> ones = Column<float>::Ones(roots_.rows());
+    for (Index link = 0; link < intercepts.cols(); ++link) spread(ones, link, &intercepts(0, link));
+    basis_ = intercepts.householderQr().householderQ() *
+             MatrixF::Identity(intercepts.rows(), intercepts.cols());
+  }
+
+  void apply(const float* gene, float scale, Index link, float* out) const override {
+    spread(Eigen::Map<const Column<float>>(gene, roots_.rows()) * scale, link, out);
+    Eigen::Map<VectorF> stacked(out, roots_.size());
+    stacked.noalias() -= basis_ * (basis_.transpose() * stacked).eval();
+  }
+
+ private:
+  void spread(const Column<float>& gene, Index link, float* out) const {
+    Eigen::Map<Table<float>> result(out, roots_.rows(), roots_.cols());
+    result = roots_.colwise() * (-gene * chances_.col(link)).eval();
+    result.col(link) += gene * roots_.col(link);
+  }
+
+  Table<float> roots_, chances_;
+  MatrixF basis_;
+};
+
+template <class T>
+Column<T> log_sums(const Table<T>& link) {
+  Column<T> largest = link.col(0), sums = Column<T>::Zero(link.rows());
+  for (Index k = 1; k < link.cols(); ++k) largest = largest.max(link.col(k));
+  for (Index k = 0; k < link.cols(); ++k) sums += (link.col(k) - largest).max(T(-60)).exp();
+  return largest + sums.log();
+}
+
+class Multinomial : public FamilyOf<Multinomial> {
+ public:
+  explicit Multinomial(Response response)
+      : FamilyOf(std::move(response)), classes_(padded(response_.values.rows()), 0) {
+    for (Index i = 0; i < response_.values.rows(); ++i)
+      classes_[i] = static_cast<Index>(response_.values(i, 0));
+  }
+
+  template <class T>
+  void fit(Loss<T>& loss) const {
+    for (int step = 0; step < 12; ++step) {
+      const Table<T> chances = (loss.link.colwise() - log_sums(loss.link)).max(T(-25)).exp();
+      loss.weight = chances.colwise() * loss.share;
+      loss.residual = -loss.weight;
+      for (Index i = 0; i < length(classes_); ++i) loss.residual(i, classes_[i]) += loss.share[i];
+
+      MatrixD curvature =
+          -(loss.weight.matrix().transpose().lazyProduct(chances.matrix())).template cast<double>();
+      curvature.diagonal().array() += loss.weight.colwise().sum().template cast<double>() + 1e-9;
+      // All intercepts can move together at no cost, so that direction is given a curvature.
+      curvature.array() += 1e-3;
+      const VectorD pull = loss.residual.colwise().sum().template cast<double>();
+      VectorD move = curvature.ldlt().solve(pull);
+      const double size = move.cwiseAbs().maxCoeff();
+      move /= std::max(size, 1.0);
+      loss.link.rowwise() += move.transpose().array().template cast<T>();
+      loss.intercepts += move;
+      // The last step is taken to first order.
+      const Column<T> mean_move = chances.matrix() * move.cast<T>();
+      for (Index k = 0; k < links(); ++k) {
+        loss.residual.col(k) -= loss.weight.col(k) * (static_cast<T>(move[k]) - mean_move);
+      }
+      if (size < (sizeof(T) > 4 ? 1e-6 : 1e-3)) break;
+    }
+  }
+
+  template <class T>
+  double loss(const Loss<T>& loss) const {
+    return (row_losses(loss.link, 0) * loss.share).template cast<double>().sum();
+  }
+
+  std::unique_ptr<CurvatureRoot> curvature(const Table<float>& weight) const override {
+    return std::make_unique<MultinomialRoot>(weight);
+  }
+
+  double held_out_deviance(const Table<float>& link, Index first, Index count) const override {
+    const VectorD losses = row_losses<float>(link.middleRows(first, count), first).cast<double>();
+    return 2 * losses.dot(response_.weights.segment(first, count));
+  }
+
+ private:
+  template <class T>
+  Column<T> row_losses(const Table<T>& link, Index first) const {
+    Column<T> losses = log_sums(link);
+    for (Index i = 0; i < link.rows(); ++i) losses[i] -= link(i, classes_[first + i]);
+    return losses;
+  }
+
+  Indices classes_;
+};
+
+// `settings` are each class's multiple of the link.
+VectorD draw(double link, double /*noise*/, const VectorD& settings, Random& random) {
+  const Column<double> odds = (settings.array() * link - (settings * link).maxCoeff()).exp();
+  double mark = random.uniform() * odds.sum();
+  Index chosen = 0;
+  while (chosen + 1 < odds.size() && (mark -= odds[chosen]) >= 0) ++chosen;
+  return VectorD::Constant(1, static_cast<double>(chosen));
+}
+
+const bool registered = register_family("multinomial", {make_family<Multinomial>, draw, 0});
+
+}  // namespace
+}  // namespace omicsplan

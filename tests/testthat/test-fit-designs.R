@@ -1,0 +1,88 @@
+test_that("a validation fold changes no imputation, scaling or gene filter of the others", {
+  data <- toy_regression(80, 60)
+  held <- which(data$folds == 1)
+  x <- replace(data$x, withr::with_seed(1, sample(4800, 200)), NA)
+  x[-held, 3] <- 0
+  changed <- x
+  changed[held[1], ] <- 30 + 4 * data$x[held[1], ]
+  changed[held[2], 1:10] <- NA
+  traits <- toy_traits(data)
+  for (family in names(traits)) {
+    shuffled <- traits[[family]][replace(1:80, held, rev(held))]
+    for (alpha in c(0, 1)) {
+      links <- Map(
+        function(x, y) {
+          data <- suppressMessages(read_regression(x, y, family = family))
+          settings <- penalized_settings(alpha, 0.1)
+          as.matrix(fit_linear(data, settings, 1L + (seq_len(80) %in% held), 1)$held_out)
+        },
+        list(x, changed),
+        list(traits[[family]], shuffled)
+      )
+      # Only differences between a Cox model's links, or between classes, mean anything.
+      gap <- links[[1]] - links[[2]]
+      expect_lt(
+        diff(range(gap[held[-(1:2)], ] - if (ncol(gap) > 1) gap[held[-(1:2)], 1] else 0)),
+        0.02
+      )
+      expect_gt(diff(range(gap[-held, ])), 0.1)
+    }
+  }
+})
+
+test_that("a missing value is its gene's mean", {
+  data <- toy_regression()
+  x <- replace(data$x, c(3, 70, 71, 500), NA)
+  filled <- apply(x, 2, function(gene) replace(gene, is.na(gene), mean(gene, na.rm = TRUE)))
+  fit <- with_message(fit_penalized(x, data$y, lambda = 0.1), "4 values are missing")
+  expect_near(coef(fit), coef(fit_penalized(filled, data$y, lambda = 0.1)), 1e-4)
+  expect_near(suppressMessages(predict(fit, x[1:20, ])), predict(fit, filled[1:20, ]), 1e-6)
+})
+
+test_that("with subjects, noise measured three times scores at chance", {
+  subject <- rep(1:60, each = 3)
+  noise <- withr::with_seed(1, {
+    list(x = matrix(rnorm(60 * 200), 60)[subject, ] + rnorm(180 * 200, sd = 0.1), y = rnorm(60))
+  })
+  y <- noise$y[subject]
+  for (fitter in list(fit_penalized, fit_pcr)) {
+    expect_lt(glance(fitter(noise$x, y, seed = 1))$cv_error, 0.75 * var(y))
+    expect_gt(glance(fitter(noise$x, y, seed = 1, subject = subject))$cv_error, 0.9 * var(y))
+  }
+  study <- run_study(resampling_model(noise$x, y, subject = subject), 30, "lasso", 10, seed = 1)
+  expect_lt(mean(study$r2), 0.05)
+  expect_refusal(
+    fit_penalized(noise$x, y, folds = rep(1:3, 60), subject = subject),
+    "different folds"
+  )
+})
+
+test_that("covariates are never penalised, in any variant", {
+  data <- toy_regression(90, 40)
+  covariates <- data.frame(age = seq(20.5, 70, length.out = 90), batch = rep(c("a", "b", "c"), 30))
+  y <- data$y + 0.1 * covariates$age + 2 * (covariates$batch == "b")
+  fit_with <- function(fitter, ...) fitter(data$x, y, ..., covariates = covariates, seed = 1)
+  fits <- c(
+    lapply(c("plain", "relaxed", "adaptive", "components"), function(variant) {
+      fit_with(fit_penalized, variant = variant)
+    }),
+    list(fit_with(fit_penalized, alpha = 0), fit_with(fit_pcr))
+  )
+  for (fit in fits) {
+    residual <- y - predict(fit, data$x, covariates = covariates)
+    expect_near(fitted(lm(residual ~ age + batch, covariates)), numeric(90), 2e-3)
+  }
+  only <- fit_penalized(data$x, y, lambda = 100, covariates = covariates)
+  expect_near(predict(only), fitted(lm(y ~ age + batch, covariates)), 1e-4)
+  expect_refusal(predict(only, data$x), "needs the new samples' `covariates`")
+})
+
+test_that("read counts are fitted as log counts per million, in new samples too", {
+  data <- toy_regression()
+  counts <- round(exp(data$x + 4) * rep_len(c(1, 5), 60))
+  logs <- log2(1 + 1e6 * counts / rowSums(counts))
+  fit <- with_message(fit_penalized(counts, data$y, folds = data$folds), "read counts")
+  expected <- fit_penalized(logs, data$y, folds = data$folds)
+  expect_equal(coef(fit), coef(expected), tolerance = 1e-4)
+  expect_near(predict(fit, counts[1:3, ]), predict(expected, logs[1:3, ]), 1e-3)
+})
