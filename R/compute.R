@@ -26,6 +26,7 @@ busy_threads <- function(threads) min(threads, the$processors, na.rm = TRUE)
   the$process <- Sys.getpid()
   the$processors <- ps::ps_cpu_count()
   the$forked <- parallelly::isForkedChild()
+  rlang::on_package_load("parsnip", register_parsnip_engines())
 }
 
 resolve_seed <- function(seed) {

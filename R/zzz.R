@@ -24,6 +24,7 @@ local({
     "fit_pcr",
     "fit_penalized",
     "normalize_counts",
+    "parsnip_engine",
     "pilot_models",
     "plan_sample_size",
     "plan_screen",

@@ -37,15 +37,16 @@ bioconductor <- c(
   "SingleCellExperiment",
   "SummarizedExperiment"
 )
+optional <- c(bioconductor, "parsnip", "rsample", "tune", "workflows")
 
 if (action == "list") {
   cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))
-} else if (length(setdiff(missing, bioconductor)) > 0) {
+} else if (length(setdiff(missing, optional)) > 0) {
   if (getOption("repos")[["CRAN"]] == "@CRAN@") {
     utils::chooseCRANmirror(ind = 1)
   }
   utils::install.packages(
-    setdiff(missing, bioconductor),
+    setdiff(missing, optional),
     lib = ".library",
     Ncpus = parallel::detectCores()
   )
