@@ -42,6 +42,11 @@ plot_error_curve <- function(fit) {
   if (all(curve$lambda > 0)) {
     plot <- plot + ggplot2::scale_x_log10()
   }
+  # An overfitted tail can be so high that it would flatten the minimum.
+  top <- 1.5 * max(curve$cv_error[curve$lambda >= fit$chosen$lambda])
+  if (max(curve$cv_error) > top) {
+    plot <- plot + ggplot2::coord_cartesian(ylim = c(min(curve$cv_error - curve$cv_se), top))
+  }
   if (nlevels(curve$setting) == 1) plot + ggplot2::theme(legend.position = "none") else plot
 }
 
@@ -86,6 +91,7 @@ plot_path <- function(fit) {
     ggplot2::geom_line(ggplot2::aes(colour = .data$term), data = leading, linewidth = 0.7) +
     reference_line(xintercept = fit$path$lambda[c(fit$path$min, fit$path$`1se`)]) +
     (if (all(path$lambda > 0)) ggplot2::scale_x_log10()) +
+    ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)) +
     class_panels(path) +
     ggplot2::labs(
       x = "Penalty (lambda)",
