@@ -25,8 +25,8 @@ describe_covariates <- function(covariates) {
 covariate_levels <- function(column, name) {
   if (is_coded(column)) {
     inform(c(
-      "Covariate {.val {name}} has only {length(unique(column[!is.na(column)]))} whole numbers, so they were taken
-       as categories.",
+      "Covariate {.val {name}} has only {length(unique(column[!is.na(column)]))} whole numbers,
+       so they were taken as categories.",
       i = "Wrap it in {.fn I} for a slope."
     ))
     return(as.character(sort(unique(column))))

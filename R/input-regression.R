@@ -96,7 +96,8 @@ check_covariate_count <- function(data) {
   count <- sum(data$factors == 0)
   if (count > 0.8 * nrow(data$x) - 1) {
     refuse(c(
-      "The covariates have {count} terms, too many to leave unpenalised with {nrow(data$x)} samples.",
+      "The covariates have {count} terms, too many to leave unpenalised with
+       {nrow(data$x)} samples.",
       i = "Give repeated samples of one person as {.arg subject}, not as a covariate."
     ))
   }

@@ -50,8 +50,8 @@ parsnip_predictions <- list(
   }
 )
 
-#' @rawNamespace S3method(parsnip::multi_predict, "_omicsplan_engine")
-multi_predict._omicsplan_engine <- function(object, new_data, type = NULL, penalty = NULL, ...) {
+#' @rawNamespace S3method(parsnip::multi_predict, "_omicsplan_engine", predict_at_penalties)
+predict_at_penalties <- function(object, new_data, type = NULL, penalty = NULL, ...) {
   fit <- object$fit
   types <- if (object$spec$mode == "regression") "numeric" else c("class", "prob")
   type <- check_choice(type %||% types[1], types, arg = "type")

@@ -170,10 +170,9 @@ choose_genes <- function(genes, names, source, job) {
 covariate_basis <- function(covariates, sizes) {
   columns <- encode_covariates(covariates, describe_covariates(covariates))
   if (anyNA(columns)) {
-    where <- which(is.na(columns), arr.ind = TRUE)[1, ]
-    refuse(
-      "Covariate {.val {colnames(columns)[where[2]]}} is missing or infinite in cell {where[1]}."
-    )
+    cell <- which(!stats::complete.cases(columns))[1]
+    columns <- colnames(columns)[is.na(columns[cell, ])]
+    refuse("Covariate {.val {columns[1]}} is missing or infinite in cell {cell}.")
   }
   is_indicator <- colSums(columns != 0 & columns != 1) == 0
   columns <- scale(columns, scale = FALSE)
