@@ -4,8 +4,9 @@
 #' @param newdata Samples to predict, in any of the forms in [omicsplan_inputs]. Genes are matched
 #'   by name, and extra ones are ignored. By default, the samples that were fitted.
 #' @param type `"response"` is a mean, the chance of the second class, a matrix of chances for many
-#'   classes, or a relative hazard. `"link"` is the linear predictor, and `"class"` the likeliest
-#'   class. The default is `"response"`, but for survival `"link"`, the log relative hazard.
+#'   classes, or a hazard relative to a sample of zeros. `"link"` is the linear predictor, and
+#'   `"class"` the likeliest class. The default is `"response"`, but for survival `"link"`, the log
+#'   relative hazard.
 #' @param lambda `"min"` for the least cross-validated error, `"1se"` for the largest penalty within
 #'   a standard error of it, or a number. Between the path's points, coefficients are interpolated.
 #' @param covariates The new samples' covariates. By default, the columns of `newdata` with their

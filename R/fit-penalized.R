@@ -15,7 +15,7 @@
 #' | Counts, on request | `"poisson"` | Log-linear |
 #'
 #' Folds spread classes and events evenly. A fold's error for survival is Verweij and van
-#' Houwelingen's.
+#' Houwelingen's, for each sample; glmnet's is for each event.
 #'
 #' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
 #' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
@@ -47,7 +47,8 @@
 #' @param seed A whole number. By default it is drawn from R's generator, so [set.seed()] works.
 #' @param threads The number of threads; by default, all cores. Results do not depend on it.
 #' @param covariates A table, or names of columns of `x`, such as age and batch. They are never
-#'   penalised. Text, factors and a few whole numbers are categories.
+#'   penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
+#'   or an event has no finite coefficient, so merge small ones.
 #' @param subject A label for each sample, or the name of a column of `x`. Samples with one label
 #'   stay on one side of every split.
 #' @param transform With `"auto"`, read counts become `log2(1 + counts per million)`, with a
@@ -174,14 +175,7 @@ fit_linear <- function(data, method, folds, threads) {
     core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_
   }
   if (!core$converged) {
-    warn_unconverged(
-      "The fit",
-      paste(
-        "Its optimality conditions hold to",
-        figure(core$optimality),
-        "of lambda. Try a larger lambda."
-      )
-    )
+    warn_unconverged("The fit", unconverged_cause(core$optimality, data))
   }
   terms <- c(data$genes, data$covariate_terms)
   fit <- structure(
@@ -214,6 +208,20 @@ fit_linear <- function(data, method, folds, threads) {
   fit$coefficients <- path_coefficients(fit, "min")
   fit$link <- drop_link(linear_link(fit, fit$coefficients, data$x))
   fit
+}
+
+unconverged_cause <- function(optimality, data) {
+  if (optimality > 0.01) {
+    paste(
+      "Its optimality conditions hold to",
+      figure(optimality),
+      "of lambda. Try a larger lambda."
+    )
+  } else if (any(data$factors == 0)) {
+    "A covariate may separate the trait in a fold, as a small batch does. Merge small categories."
+  } else {
+    "The genes separate the trait in a fold. Try a larger lambda."
+  }
 }
 
 drop_link <- function(link) {

@@ -28,20 +28,31 @@ holds_counts <- function(table) {
   min(smallest) <= 1 && isTRUE(dispersion > 0.7) && !scaled
 }
 
+are_counts <- function(numbers) {
+  cpp_first_non_count(numbers) == 0 ||
+    (anyNA(numbers) && cpp_first_non_count(numbers[!is.na(numbers)]) == 0)
+}
+
 # Genotypes and a few clinical scores are whole numbers too, but are not shares of a library.
 holds_reads <- function(x) {
   numbers <- stored_numbers(x)
-  is_count <- function(numbers) cpp_first_non_count(numbers) == 0
-  ncol(x) >= 20 &&
-    (is_count(numbers) || (anyNA(numbers) && is_count(numbers[!is.na(numbers)]))) &&
-    max(numbers, 0, na.rm = TRUE) > 8
+  ncol(x) >= 20 && are_counts(numbers) && max(numbers, 0, na.rm = TRUE) > 8
+}
+
+# One column of another kind, such as a body mass, would hide that the rest are counts.
+report_near_counts <- function(x) {
+  part <- glimpse(x, 20, 200)
+  part <- part[which(part != 0)]
+  if (ncol(x) >= 20 && max(part, 0) > 100 && mean(part == round(part) & part > 0) > 0.9) {
+    inform(c(
+      "Most of {.arg x} looks like read counts, but not all, so it was not normalised.",
+      i = "Give columns that are not genes as {.arg covariates}."
+    ))
+  }
 }
 
 # Adding one keeps zeros at zero, so sparse counts stay sparse. Each sample is treated by itself.
-log_cpm <- function(x, arg) {
-  if (any(stored_numbers(x) < 0, na.rm = TRUE)) {
-    refuse("The fit was made from read counts, and {.arg {arg}} has a negative value.")
-  }
+log_cpm <- function(x) {
   per_read <- 1e6 / pmax(Matrix::rowSums(x, na.rm = TRUE), 1e-300)
   if (is.matrix(x)) {
     return(log2(1 + x * per_read))

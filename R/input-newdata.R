@@ -10,12 +10,11 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
     refuse("The fit has no covariates.")
   }
   wanted <- names(fit$covariates)
-  table <- read_table(newdata, "newdata", assay, list(covariates %||% wanted), if (fit$named) genes)
+  companions <- if (is.null(covariates)) as.list(wanted) else list(covariates)
+  table <- read_table(newdata, "newdata", assay, companions, if (fit$named) genes)
   table <- orient_by_genes(table, genes, fit$named)
-  x <- new_genes(table, fit)
-  if (identical(fit$transform, "log_cpm")) {
-    x <- log_cpm(x, "newdata")
-  }
+  table$not_ids <- wanted
+  x <- on_fit_scale(new_genes(table, fit), fit)
   if (is.null(wanted)) {
     return(x)
   }
@@ -24,6 +23,26 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
   }
   values <- align(read_sheet(covariates %||% wanted, table, "covariates"), table, "covariates")
   cbind(x, encode_covariates(values, fit$covariates))
+}
+
+on_fit_scale <- function(x, fit) {
+  if (identical(fit$transform, "log_cpm")) {
+    if (!are_counts(stored_numbers(x))) {
+      refuse(c(
+        "The fit was made from read counts, and {.arg newdata} holds other values.",
+        i = "Give it the new samples' counts. If they have decimals, round them."
+      ))
+    }
+    return(log_cpm(x))
+  }
+  usual <- max(1, (fit$means[seq_len(ncol(x))] %||% Inf) + 3 * fit$gene_sd)
+  if (holds_reads(x) && max(stored_numbers(x), na.rm = TRUE) > 20 * usual) {
+    refuse(c(
+      "{.arg newdata} holds read counts, far above the values that were fitted.",
+      i = "Normalise the new samples as those were."
+    ))
+  }
+  x
 }
 
 new_genes <- function(table, fit) {

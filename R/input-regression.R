@@ -24,27 +24,29 @@ read_regression <- function(
     if (!is.null(value)) align(read_column(value, table, arg), table, arg)
   }
   data <- read_trait(align(y, table, "y"), family)
-  data$weights <- read_weights(column(weights, "weights"))
+  data$weights <- read_weights(column(weights, "weights"), data$y)
   used <- used_samples(data)
 
   data$x <- sample_matrix(table, "x", if (!all(used)) which(used), missing = TRUE)
+  refuse_trait_as_gene(data$x, data$y[used, 1], table, x)
   data$transform <- if (transform == "auto" && holds_reads(data$x)) "log_cpm" else "none"
   if (data$transform == "log_cpm") {
     inform(c(
       "{.arg x} holds read counts, so they were turned into log counts per million.",
       i = "To fit them as they are, give {.code transform = \"none\"}."
     ))
-    data$x <- log_cpm(data$x, "x")
+    data$x <- log_cpm(data$x)
+  } else if (transform == "auto") {
+    report_near_counts(data$x)
   }
   data$y <- unname(data$y[used, , drop = FALSE])
   data$weights <- data$weights[used]
   data$subjects <- read_subjects(column(subject, "subject")[used])
   data$genes <- gene_names(table)
   if (!is.null(covariates)) {
-    values <- take_rows(
-      align(read_sheet(covariates, table, "covariates"), table, "covariates"),
-      which(used)
-    )
+    sheet <- read_sheet(covariates, table, "covariates")
+    values <- take_rows(align(sheet, table, "covariates"), which(used))
+    report_mixed_order(y, sheet, table)
     data$covariates <- describe_covariates(values)
     encoded <- encode_covariates(values, data$covariates)
     data$covariate_terms <- colnames(encoded)
@@ -74,8 +76,43 @@ used_samples <- function(data) {
   used
 }
 
-read_weights <- function(weights) {
-  if (!is.null(weights)) check_numbers(unname(weights), 0, arg = "weights")
+read_weights <- function(weights, y) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  weights <- replace(unname(weights), !stats::complete.cases(y), 0)
+  if (anyNA(weights)) {
+    refuse(
+      "{.arg weights} is missing for {sum(is.na(weights))} sample{?s} that {?has/have} a trait."
+    )
+  }
+  check_numbers(weights, 0)
+}
+
+# A data frame that still holds its trait would predict it perfectly. Classes can match by chance.
+refuse_trait_as_gene <- function(values, y, table, given) {
+  if (!is_frame(given) || length(unique(y)) < 10) {
+    return(invisible())
+  }
+  for (gene in which(values[1, ] == y[1] & values[2, ] == y[2])) {
+    if (isTRUE(all(values[, gene] == y))) {
+      refuse(c(
+        "Column {some(gene_names(table)[gene])} of {.arg x} is the trait itself.",
+        i = "Remove the trait's columns from {.arg x}, or give one's name as {.arg y}."
+      ))
+    }
+  }
+}
+
+# A trait that was cut from the covariates' sheet has lost the ids that would have reordered it.
+report_mixed_order <- function(y, sheet, table) {
+  reordered <- matches_by_name(sheet, table) && is.unsorted(match(sample_names(table), sheet$ids))
+  if (isTRUE(reordered) && !y$aligned && !matches_by_name(y, table)) {
+    inform(c(
+      "!" = "{.arg y} has no names, so it was taken in the order of {.arg x}.",
+      i = "If it is in the order of {.arg covariates}, give it their ids as names."
+    ))
+  }
 }
 
 read_subjects <- function(subject) {

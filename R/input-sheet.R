@@ -115,7 +115,9 @@ find_sheet_ids <- function(frame, table) {
   text <- find_text_ids(as.list(frame))
   candidates <- unique(c(text, rev(named), setdiff(distinct, numbered), numbered))
   shares <- vapply(frame[candidates], function(column) mean(as_ids(column) %in% names), 0)
-  utils::head(c(candidates[shares > 0.9], text, rev(named), numbered), 1)
+  has_names <- !has_loose_names(frame) && mean(frame_names(frame) %in% names) > 0.9
+  found <- c(candidates[shares > 0.9], if (!has_names) c(text, rev(named), numbered))
+  utils::head(setdiff(found, which(names(frame) %in% table$not_ids)), 1)
 }
 
 # The sheet with its values as a vector, from a vector or from a table with one column of them.

@@ -6,6 +6,7 @@
 #   loose     whether the row names may be only the numbers that R gave the rows
 #   metadata  a table of the samples, if there is one
 #   assays    a container's other matrices of the same samples, by name
+#   not_ids   columns of a sheet that are known to hold values
 #   kept      for each side that lost empty lines, which of them remain
 # `companions` are the arguments that describe the samples, and `genes` the only ones needed.
 read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) {
@@ -41,7 +42,8 @@ drop_empty <- function(table, arg) {
   }
   filled <- !is.na(values) | is.nan(values)
   named <- if (is.null(rownames(values)) || table$loose) FALSE else !is_blank(rownames(values))
-  kept <- list(rowSums(filled) > 0 | named, colSums(filled) > 0)
+  needed <- seq_len(ncol(values)) %in% which(colnames(values) %in% table$vouched)
+  kept <- list(rowSums(filled) > 0 | named, colSums(filled) > 0 | needed)
   if (!any(kept[[2]])) {
     refuse("{.arg {arg}} has no values.")
   }

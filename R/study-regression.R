@@ -78,7 +78,11 @@ fit_user_regression <- function(method, data, model) {
     list(coefficients = result)
   } else if (is.object(result)) {
     list(
-      predict = function(x) predict(result, x),
+      predict = function(x) {
+        # These predict the link unless they are asked.
+        has_link <- inherits(result, c("glmnet", "cv.glmnet"))
+        if (has_link) predict(result, x, type = "response") else predict(result, x)
+      },
       coefficients = tryCatch(coef(result), error = function(e) NULL),
       converged = if (inherits(result, "omicsplan_linear")) result$converged
     )
@@ -95,7 +99,7 @@ fit_user_regression <- function(method, data, model) {
     matrix(coefficients, ncol = links)
   }
   predicted <- if (is.function(parts$predict)) {
-    as.vector(parts$predict(data$test_x))
+    as.vector(in_class_order(drop(parts$predict(data$test_x)), model[["classes"]]))
   } else if (NROW(coefficients) == genes + family$has_intercept) {
     predict_links(model, linear_link(model, coefficients, data$test_x))
   }
@@ -106,6 +110,11 @@ fit_user_regression <- function(method, data, model) {
     },
     converged = parts$converged
   )
+}
+
+in_class_order <- function(predicted, classes) {
+  is_named <- length(classes) > 0 && setequal(colnames(predicted), classes)
+  if (is_named) predicted[, classes] else predicted
 }
 
 check_predictions <- function(predicted, rows, links, family) {

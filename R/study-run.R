@@ -25,8 +25,8 @@
 #' A regression method is a `function(x, y)`, which may also ask for `folds`, and with a
 #' [resampling_model()] for `subject` and `penalty_factor` (0 for covariates). It returns a
 #' function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
-#' intercept first; or a list with `predict` and `coefficients`. `y` is as in [simulate_data()].
-#' Predictions are probabilities for classes, with a column for each of many, and risk scores for
+#' any intercept first; or a list with `predict` and `coefficients`. `y` is as in [simulate_data()].
+#' Predictions are means, probabilities for classes (with a column for each of many), or risks for
 #' survival. A metric is a `function(observed, predicted)` that returns one
 #' number, and may also ask for `coefficients` or `model`.
 #'

@@ -86,3 +86,68 @@ test_that("read counts are fitted as log counts per million, in new samples too"
   expect_equal(coef(fit), coef(expected), tolerance = 1e-4)
   expect_near(predict(fit, counts[1:3, ]), predict(expected, logs[1:3, ]), 1e-3)
 })
+
+test_that("new samples on another scale than the fit's are refused", {
+  data <- toy_regression()
+  counts <- round(exp(data$x + 6))
+  logs <- log2(1 + counts)
+  fit <- quietly(fit_penalized(counts, data$y, lambda = 0.1))
+  expect_refusal(predict(fit, logs), "made from read counts")
+  expect_refusal(predict(fit_penalized(logs, data$y, lambda = 0.1), counts), "holds read counts")
+  with_message(fit_penalized(cbind(counts, mass = data$x[, 1]), data$y, lambda = 0.1), "not all")
+})
+
+test_that("one new sample can have text covariates and a missing gene", {
+  data <- toy_regression()
+  sheet <- data.frame(site = c("a", "b", "c"), age = 20.5 + 1:60, row.names = rownames(data$x))
+  frame <- data.frame(data$x, sheet)
+  fit <- fit_penalized(frame, data$y, lambda = 0.1, covariates = c("site", "age"))
+  for (rows in list(1, 1:3)) {
+    expected <- predict(fit)[rows]
+    genes <- data$x[rows, , drop = FALSE]
+    expect_equal(predict(fit, frame[rows, ]), expected)
+    expect_equal(predict(fit, genes, covariates = sheet[rows, ]), expected)
+    expect_equal(predict(fit, genes, covariates = tibble::as_tibble(sheet[rows, ])), expected)
+  }
+  expect_equal(
+    quietly(predict(fit, transform(frame[1, ], g1 = NA))),
+    predict(fit, transform(frame[1, ], g1 = mean(frame$g1)))
+  )
+})
+
+test_that("a trait that was left among the genes, or lost its ids, is named", {
+  data <- toy_regression()
+  frame <- data.frame(data$x, time = exp(data$y), status = 1)
+  expect_refusal(fit_penalized(frame, frame$time), "time.* is the trait itself")
+  expect_refusal(fit_penalized(frame, survival::Surv(frame$time, frame$status)), "trait itself")
+  sheet <- data.frame(age = 20.5 + 1:60, row.names = rev(rownames(data$x)))
+  said <- evaluate_promise(fit_penalized(data$x, data$y, lambda = 0.1, covariates = sheet))$messages
+  expect_match(said[2], "`y` has no names")
+})
+
+test_that("a weight may be missing only with its trait", {
+  data <- toy_regression()
+  weights <- c(NA, rep(1, 59))
+  expect_equal(
+    coef(quietly(fit_penalized(data$x, c(NA, data$y[-1]), lambda = 0.1, weights = weights))),
+    coef(fit_penalized(data$x[-1, ], data$y[-1], lambda = 0.1)),
+    tolerance = 1e-5
+  )
+  expect_refusal(fit_penalized(data$x, data$y, weights = weights), "missing for 1 sample")
+})
+
+test_that("a method's predictions are read on the trait's scale, and by the names of classes", {
+  skip_if_not_installed("glmnet")
+  model <- function(...) regression_model(cov_ar1(10, 0.3), c(0.3, -0.3, numeric(8)), ...)
+  methods <- list(
+    peer = function(x, y) glmnet::glmnet(x, y, "poisson", lambda = 0.01),
+    own = function(x, y) fit_penalized(x, y, lambda = 0.01, family = "poisson")
+  )
+  study <- run_study(model(trait = "count", intercept = 3), 100, methods, 1, seed = 1)
+  expect_equal(study$r2[1], study$r2[2], tolerance = 0.01)
+  methods <- lapply(list(forward = 1:3, backward = 3:1), function(order) {
+    function(x, y) function(new) predict(fit_penalized(x, y, lambda = 0.01), new)[, order]
+  })
+  study <- run_study(model(trait = "many_class"), 100, methods, 1, seed = 1)
+  expect_identical(study$brier[1], study$brier[2])
+})

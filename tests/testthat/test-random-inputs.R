@@ -61,6 +61,27 @@ odd_calls <- list(
     c(coef(fit), predict(fit))
   },
   function(x) {
+    n <- nrow(x)
+    family <- pick("multinomial", "cox", "poisson")
+    y <- switch(
+      family,
+      multinomial = sample(letters[1:3], n, TRUE, c(6, 3, 1)),
+      cox = survival::Surv(pick(rexp(n), rpois(n, 2), rank(x[, 1])), runif(n) < 0.6),
+      poisson = rpois(n, pick(0.3, 1000))
+    )
+    fit <- pick(fit_penalized, fit_pcr)(
+      x,
+      y,
+      pick(0.5, 1),
+      folds = 3,
+      covariates = pick(NULL, rnorm(n)),
+      subject = pick(NULL, sample(n, n, TRUE)),
+      weights = pick(NULL, rpois(n, 2)),
+      family = family
+    )
+    c(coef(fit), predict(fit, type = "link"))
+  },
+  function(x) {
     coef(fit_pcr(x, odd_trait(x), pick(0.1, 0.9, 1), pick(2, 10), pick("once", "per_fold")))
   },
   function(x) {
