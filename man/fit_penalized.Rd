@@ -44,7 +44,8 @@ path with no cross-validation, whose last point stands as the chosen one.}
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
 
 \item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories.}
+penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
+or an event has no finite coefficient, so merge small ones.}
 
 \item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
 stay on one side of every split.}
@@ -81,7 +82,7 @@ fold is centred, scaled and imputed from its own training rows.
 
 
 Folds spread classes and events evenly. A fold's error for survival is Verweij and van
-Houwelingen's.
+Houwelingen's, for each sample; glmnet's is for each event.
 
 The default path has 100 values, evenly spaced in logarithm, from the smallest \code{lambda} that
 zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path

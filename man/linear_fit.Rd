@@ -40,8 +40,9 @@ a standard error of it, or a number. Between the path's points, coefficients are
 by name, and extra ones are ignored. By default, the samples that were fitted.}
 
 \item{type}{\code{"response"} is a mean, the chance of the second class, a matrix of chances for many
-classes, or a relative hazard. \code{"link"} is the linear predictor, and \code{"class"} the likeliest
-class. The default is \code{"response"}, but for survival \code{"link"}, the log relative hazard.}
+classes, or a hazard relative to a sample of zeros. \code{"link"} is the linear predictor, and
+\code{"class"} the likeliest class. The default is \code{"response"}, but for survival \code{"link"}, the log
+relative hazard.}
 
 \item{assay}{Which assay or layer of a container to use.}
 

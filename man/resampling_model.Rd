@@ -25,7 +25,8 @@ resampling_model(
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
 
 \item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories.}
+penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
+or an event has no finite coefficient, so merge small ones.}
 
 \item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
 stay on one side of every split.}
