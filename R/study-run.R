@@ -244,7 +244,11 @@ local_runner <- function(models, plan, threads) {
 
 # What rounding depends on.
 current_arithmetic <- function() {
-  c(kernels = select_kernels(), platform = paste(R.version$arch, Sys.info()[["sysname"]]))
+  c(
+    kernels = select_kernels(),
+    platform = paste(R.version$arch, Sys.info()[["sysname"]]),
+    version = unname(getNamespaceVersion("omicsplan"))
+  )
 }
 
 # Uses these kernels until `env` ends, if the processor has them.
