@@ -57,9 +57,10 @@ path_bytes <- function(shape, splits, alpha) {
     # A Gram matrix for each split, and the columns on which the chosen fit is polished.
     return(vectors + 4 * (splits + 1) * genes^2 + 4 * samples * min(genes, 300))
   }
-  # How many genes a split holds depends on the trait. This fits the benchmark's sparse traits, and
-  # the core checks as it goes.
-  held <- if (alpha < 0.05) genes else min(genes, 20 * sqrt(samples), shape$stored / samples * 20)
+  # By the end of the path a split holds about a gene for each sample, and more the more it has to
+  # choose from. The core checks as it goes.
+  usual <- samples * (0.85 + 0.2 * log(max(genes / samples, 1)))
+  held <- if (alpha < 0.05) genes else min(genes, usual, shape$stored / samples * 20)
   gram <- if (held <= 2 * samples + 128) held else 0
   # The solutions along the path take about 1,300 bytes for each gene held.
   vectors + splits * held * (4 * (samples + gram) + 1300)
