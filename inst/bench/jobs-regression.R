@@ -11,20 +11,8 @@ regression_inputs <- list(
   }
 )
 
-# With a trait of unit variance, glmnet's elastic net is the same problem as ours.
-unit_trait <- function(data) {
-  data$y <- data$y / sqrt(mean((data$y - mean(data$y))^2))
-  data
-}
-
 two_classes <- function(data) {
   data$y <- data$y > stats::median(data$y)
-  data
-}
-
-given_path <- function(data) {
-  top <- max(abs(stats::cor(data$x, data$y)))
-  data$lambda <- top * (if (nrow(data$x) > ncol(data$x)) 1e-4 else 0.01)^seq(0, 1, length.out = 100)
   data
 }
 
@@ -36,14 +24,7 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
   family <- function(data) if (is.logical(data$y)) "binomial" else "gaussian"
   peers <- list(
     glmnet = function(data) {
-      glmnet::cv.glmnet(
-        data$x,
-        data$y,
-        family = family(data),
-        alpha = alpha,
-        lambda = data$lambda,
-        foldid = data$folds
-      )
+      glmnet::cv.glmnet(data$x, data$y, family = family(data), alpha = alpha, foldid = data$folds)
     },
     adelie = function(data) {
       response <- adelie::glm.gaussian(data$y)
@@ -67,10 +48,10 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
     input = input,
     data = function() {
       data <- regression_inputs[[input]]()
-      if (!is.null(data)) prepare(unit_trait(data))
+      if (!is.null(data)) prepare(data)
     },
     ours = function(data, threads) {
-      fit_penalized(data$x, data$y, alpha, data$lambda, data$folds, threads = threads)
+      fit_penalized(data$x, data$y, alpha, folds = data$folds, threads = threads)
     },
     peers = if (job %in% c("Lasso", "Elastic net")) peers else peers["glmnet"],
     accuracy = cv_error_ratio,
@@ -149,7 +130,6 @@ regression_jobs <- function() {
     lapply(inputs, penalized_job, "Lasso", 1, 10),
     lapply(inputs, penalized_job, "Elastic net", 0.5, 10),
     lapply(inputs, penalized_job, "Ridge", 0, 10),
-    lapply(inputs, penalized_job, "Lasso, given path", 1, 5, given_path),
     lapply(inputs, penalized_job, "Logistic lasso", 1, 5, two_classes),
     lapply(inputs[2:3], pcr_job),
     list(sparsity)
