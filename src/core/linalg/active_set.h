@@ -31,7 +31,7 @@ class ActiveSetSolver {
   QuadraticProblem problem_{};
   Combination<double> active_;  // with their signs
   VectorD gradient_, anchor_;
-  // Rounding to single precision can leave H indefinite, and the method would then cycle or diverge.
+  // Rounding to single precision can leave H indefinite, and the method would cycle or diverge.
   // So coefficients are tied to an anchor by this share of their curvature, and the anchor follows.
   double damping_ = 5e-7;
   MatrixD columns_;  // of H

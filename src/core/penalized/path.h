@@ -9,7 +9,7 @@
 namespace omicsplan {
 
 struct Paths {
-  std::vector<std::vector<Solution>> solutions;  // by split, then position
+  std::vector<std::vector<Solution>> solutions;                 // by split, then position
   Index first_unconverged = std::numeric_limits<Index>::max();  // a position
 };
 

@@ -116,7 +116,8 @@ struct Tuned {
 // Each position of the lasso's path that `curve` has, refitted with its penalty times `relaxation`.
 Paths relax(const Design& design, double alpha, double relaxation, const Paths& lasso,
             Curve& curve) {
-  Paths relaxed = {std::vector<std::vector<Solution>>(design.splits().size()), lasso.first_unconverged};
+  Paths relaxed = {std::vector<std::vector<Solution>>(design.splits().size()),
+                   lasso.first_unconverged};
   parallel_for(length(design.splits()), [&](Index s) {
     const Split& split = design.splits()[s];
     SplitSolver solver(design, split);
@@ -220,10 +221,9 @@ LinearFit finish_fit(const Design& design, const Split& whole, const Curve& curv
   // Near no penalty, classes or survival times can separate beyond any precision. That is no fault
   // of the chosen fit if the error there is already clearly worse.
   const Index failed = paths.first_unconverged;
-  const bool harmless =
-      failed >= curve.grid().size() ||
-      (failed > curve.best() &&
-       curve.candidates[failed].error > fit.chosen.error + fit.chosen.standard_error);
+  const bool harmless = failed >= curve.grid().size() ||
+                        (failed > curve.best() && curve.candidates[failed].error >
+                                                      fit.chosen.error + fit.chosen.standard_error);
   fit.converged = harmless && fit.optimality <= promised_optimality;
   return fit;
 }
