@@ -6,10 +6,24 @@ fit_genes <- function(fit) {
 }
 
 # The intercepts and then the terms, with a column for each link.
-solution_matrix <- function(solution, terms) {
-  values <- matrix(0, terms, length(solution$intercepts))
+solution_matrix <- function(path, position, terms) {
+  solution <- path$solutions[[position]]
+  links <- length(solution$intercepts)
+  values <- matrix(0, terms, links)
   values[solution$which] <- solution$values
+  own <- if (length(path$basis) > 0) path$coordinates[, (position - 1) * links + seq_len(links)]
+  if (any(own != 0)) {
+    values <- unpack_basis(path$basis, terms) %*% own
+  }
   rbind(solution$intercepts, values)
+}
+
+# The core gives the basis of a ridge or component fit's coefficients in single precision.
+unpack_basis <- function(basis, terms) {
+  if (!is.raw(basis)) {
+    return(basis)
+  }
+  matrix(readBin(basis, "double", length(basis) / 4, size = 4, endian = "little"), terms)
 }
 
 check_path <- function(fit) {
@@ -20,11 +34,11 @@ check_path <- function(fit) {
 # As coef() gives them: a named vector, or for many classes a matrix.
 path_coefficients <- function(fit, lambda) {
   path <- check_path(fit)
-  at <- function(position) solution_matrix(path$solutions[[position]], length(fit$terms))
+  at <- function(position) solution_matrix(path, position, length(fit$terms))
   values <- if (is.character(lambda)) {
     at(path[[check_choice(lambda, c("min", "1se"))]])
   } else {
-    place <- path_position(path, check_number(lambda, 0), fit$unpenalised)
+    place <- path_position(path, check_number(lambda, 0), length(fit$terms), fit$unpenalised)
     at(floor(place)) * (1 - place %% 1) + at(ceiling(place)) * (place %% 1)
   }
   name_coefficients(
@@ -35,12 +49,12 @@ path_coefficients <- function(fit, lambda) {
 }
 
 # A lasso's coefficients are straight in lambda between the points where a gene enters or leaves.
-path_position <- function(path, lambda, unpenalised) {
+path_position <- function(path, lambda, terms, unpenalised) {
   lambdas <- path$lambda
   exact <- which(abs(lambdas - lambda) <= 1e-9 * lambda)
-  first <- path$solutions[[1]]
+  first <- solution_matrix(path, 1, terms)
   # Above a first point that has no penalised gene, nothing changes.
-  empty <- length(first$values) <= length(unpenalised) * length(first$intercepts)
+  empty <- sum(first[-1, ] != 0) <= length(unpenalised) * ncol(first)
   if (length(exact) > 0 || (lambda > lambdas[1] && empty)) {
     return(c(exact, 1)[1])
   }
@@ -74,12 +88,11 @@ slopes_of <- function(fit, coefficients) {
 linear_link <- function(fit, coefficients, x) {
   slopes <- slopes_of(fit, coefficients)
   used <- which(rowSums(slopes != 0) > 0)
-  missing <- anyNA(stored_numbers(x))
-  if (missing || length(used) < ncol(x) / 4) {
-    x <- x[, used, drop = FALSE]
-    slopes <- slopes[used, , drop = FALSE]
+  link <- if (length(used) >= ncol(x) / 4) as.matrix(x %*% slopes)
+  if (is.null(link) || anyNA(link)) {
+    filled <- fill_missing(x[, used, drop = FALSE], fit$means[used])
+    link <- as.matrix(filled %*% slopes[used, , drop = FALSE])
   }
-  link <- as.matrix((if (missing) fill_missing(x, fit$means[used]) else x) %*% slopes)
   dimnames(link) <- list(rownames(x), NULL)
   if (family_of(fit)$has_intercept) {
     link + rep(unname(as.matrix(coefficients)[1, ]), each = nrow(link))
@@ -111,6 +124,7 @@ coefficient_table <- function(coefficients, ...) {
 # Every term that is not zero somewhere on the path, at every lambda.
 path_table <- function(fit) {
   lambdas <- check_path(fit)$lambda
+  fit$path$basis <- unpack_basis(fit$path$basis, length(fit$terms))
   shape <- coefficient_table(fit$coefficients)
   estimates <- vapply(
     lambdas,

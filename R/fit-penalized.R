@@ -25,8 +25,9 @@
 #' This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
 #' term is divided by its standard deviation, so the fit does not depend on the trait's units.
 #'
-#' Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them in a
-#' ridge regression of any trait but a continuous one, and with principal components.
+#' Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them with
+#' principal components, through which a ridge regression of any trait but a continuous one goes
+#' too.
 #'
 #' The variants aim at small samples:
 #' * `"relaxed"` refits each set of genes with 0.5, 0.2 and 0.02 of its penalty, and
@@ -175,7 +176,7 @@ fit_linear <- function(data, method, folds, threads) {
     core$chosen[c("cv_error", "cv_se")] <- core$cv[c("cv_error", "cv_se")] <- NA_real_
   }
   if (!core$converged) {
-    warn_unconverged("The fit", unconverged_cause(core$optimality, data))
+    warn_unconverged("The fit", unconverged_cause(core, data))
   }
   terms <- c(data$genes, data$covariate_terms)
   fit <- structure(
@@ -210,11 +211,11 @@ fit_linear <- function(data, method, folds, threads) {
   fit
 }
 
-unconverged_cause <- function(optimality, data) {
-  if (optimality > 0.01) {
+unconverged_cause <- function(core, data) {
+  if (!core$optimal) {
     paste(
       "Its optimality conditions hold to",
-      figure(optimality),
+      figure(core$optimality),
       "of lambda. Try a larger lambda."
     )
   } else if (any(data$factors == 0)) {

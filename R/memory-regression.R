@@ -19,11 +19,13 @@ regression_bytes <- function(shape, folds, method, threads, keeps_path = FALSE) 
   splits <- folds + 1
   dense <- 4 * shape$samples * shape$genes
   design <- if (is.null(shape$stored)) dense else 8 * shape$stored
-  paths <- function() max(vapply(method$alpha, function(alpha) path_bytes(shape, splits, alpha), 0))
+  paths <- function() {
+    max(vapply(method$alpha, function(alpha) path_bytes(shape, splits, alpha, threads), 0))
+  }
   # A path with every gene in it, in the core and then in R.
   full <- method$variant %in% c("pcr", "components") || any(method$alpha == 0)
   kept <- if (keeps_path && full) {
-    24 * shape$genes * shape$links * max(length(method$lambda), 100 * (length(method$lambda) == 0))
+    8 * shape$genes * shape$links * max(length(method$lambda), 100 * (length(method$lambda) == 0))
   } else {
     0
   }
@@ -38,7 +40,7 @@ regression_bytes <- function(shape, folds, method, threads, keeps_path = FALSE) 
     )
 }
 
-path_bytes <- function(shape, splits, alpha) {
+path_bytes <- function(shape, splits, alpha, threads = 1) {
   samples <- shape$samples * shape$links
   genes <- shape$genes * shape$links
   if (alpha == 0 && shape$quadratic) {
@@ -46,6 +48,10 @@ path_bytes <- function(shape, splits, alpha) {
     return(
       200 * (splits * min(samples, genes) + samples + genes) + 400 * samples + 16 * splits * genes
     )
+  }
+  if (alpha == 0) {
+    # Each thread holds a split's genes and their components; see pcr_bytes().
+    return(pcr_bytes(shape, splits + 1, "per_fold", threads) + 2000 * samples)
   }
   vectors <- 400 * samples + 48 * splits * (genes + samples)
   if (

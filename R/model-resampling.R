@@ -5,7 +5,8 @@
 #' Replicates share samples, so their Monte Carlo errors describe this data set only.
 #'
 #' With `subject`, a study's `n` and `test_rows` count subjects. Your own methods get the covariates
-#' as the last columns of `x`, and missing values as the training rows' means.
+#' as the last columns of `x`, and missing values as the training rows' means. `weights` enter
+#' the fits, and every test row counts alike.
 #'
 #' @inheritParams fit_penalized
 #' @return A model for [run_study()].
@@ -22,14 +23,20 @@ resampling_model <- function(
   covariates = NULL,
   subject = NULL,
   transform = "auto",
-  family = NULL
+  family = NULL,
+  weights = NULL,
+  penalty_factor = NULL
 ) {
-  pilot <- read_regression(x, y, assay, covariates, subject, transform, family)
+  pilot <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  new_resampling_model(with_penalty_factors(pilot, penalty_factor), threads)
+}
+
+new_resampling_model <- function(pilot, threads) {
   # Centring would fill in a table that is mostly zeros.
   if (is.null(regression_shape(pilot)$stored)) {
     pilot <- standardize_pilot(pilot, threads)
   }
-  structure(
+  model <- structure(
     list(
       x = pilot$x,
       y = drop(pilot$y),
@@ -41,6 +48,8 @@ resampling_model <- function(
     ),
     class = c("omicsplan_resampling_model", "omicsplan_regression_model", "omicsplan_model")
   )
+  model$weights <- pilot$weights
+  model
 }
 
 # The first release gave these no class of their own.
@@ -93,6 +102,7 @@ resample <- function(model, sizes, seed) {
   }
   subjects <- model[["subjects"]][rows$training]
   drawn$subject <- if (!is.null(subjects)) match(subjects, unique(subjects))
+  drawn$weights <- model[["weights"]][rows$training]
   drawn$penalty_factor <- model[["factors"]]
   drawn
 }

@@ -48,7 +48,7 @@ predict_rest <- function(pilot, training, methods, seed, job) {
     lapply(methods, function(method) {
       core <- cpp_fit_regression(x, trait, NULL, folds, method, FALSE, job)
       fit <- list(family = pilot$family, means = core$means)
-      predict_links(fit, linear_link(fit, solution_matrix(core$path$solutions[[1]], ncol(x)), rest))
+      predict_links(fit, linear_link(fit, solution_matrix(core$path, 1, ncol(x)), rest))
     })
   )
 }

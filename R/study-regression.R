@@ -70,7 +70,7 @@ score_regression <- function(model, fit, data, plan) {
 # The user's method returns a function that predicts, coefficients with any intercept first, a list
 # of either or both, or an object with a predict() method.
 fit_user_regression <- function(method, data, model) {
-  offered <- c("x", "y", "folds", "subject", "penalty_factor")
+  offered <- c("x", "y", "folds", "subject", "weights", "penalty_factor")
   result <- call_user(method, lapply(stats::setNames(nm = offered), function(name) data[[name]]))
   parts <- if (is.function(result)) {
     list(predict = result)

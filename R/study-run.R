@@ -23,8 +23,8 @@
 #'
 #' @section Your own methods and metrics:
 #' A regression method is a `function(x, y)`, which may also ask for `folds`, and with a
-#' [resampling_model()] for `subject` and `penalty_factor` (0 for covariates). It returns a
-#' function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
+#' [resampling_model()] for `subject`, `weights` and `penalty_factor` (0 for covariates). It returns
+#' a function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
 #' any intercept first; or a list with `predict` and `coefficients`. `y` is as in [simulate_data()].
 #' Predictions are means, probabilities for classes (with a column for each of many), or risks for
 #' survival. A metric is a `function(observed, predicted)` that returns one

@@ -92,8 +92,9 @@ an error curve can rise and then fall much further.
 This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
 term is divided by its standard deviation, so the fit does not depend on the trait's units.
 
-Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them in a
-ridge regression of any trait but a continuous one, and with principal components.
+Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them with
+principal components, through which a ridge regression of any trait but a continuous one goes
+too.
 
 The variants aim at small samples:
 \itemize{

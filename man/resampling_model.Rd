@@ -12,7 +12,9 @@ resampling_model(
   covariates = NULL,
   subject = NULL,
   transform = "auto",
-  family = NULL
+  family = NULL,
+  weights = NULL,
+  penalty_factor = NULL
 )
 }
 \arguments{
@@ -36,6 +38,11 @@ message, and new data are treated alike. Counts are whole numbers from 0 to abov
 least 20 genes. \code{"none"} fits them as they are.}
 
 \item{family}{By default, that of the trait; see Details.}
+
+\item{weights}{A weight for each sample, or the name of a column of \code{x}.}
+
+\item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
+gene unpenalised. They are scaled to a mean of 1.}
 }
 \value{
 A model for \code{\link[=run_study]{run_study()}}.
@@ -47,7 +54,8 @@ Replicates share samples, so their Monte Carlo errors describe this data set onl
 }
 \details{
 With \code{subject}, a study's \code{n} and \code{test_rows} count subjects. Your own methods get the covariates
-as the last columns of \code{x}, and missing values as the training rows' means.
+as the last columns of \code{x}, and missing values as the training rows' means. \code{weights} enter
+the fits, and every test row counts alike.
 }
 \examples{
 pilot <- example_pilot()

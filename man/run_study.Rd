@@ -81,8 +81,8 @@ Frobenius norm of the error in \verb{Z Z'} over the number of cells.
 \section{Your own methods and metrics}{
 
 A regression method is a \verb{function(x, y)}, which may also ask for \code{folds}, and with a
-\code{\link[=resampling_model]{resampling_model()}} for \code{subject} and \code{penalty_factor} (0 for covariates). It returns a
-function that predicts from a matrix; or an object with a \code{predict()} method; or coefficients,
+\code{\link[=resampling_model]{resampling_model()}} for \code{subject}, \code{weights} and \code{penalty_factor} (0 for covariates). It returns
+a function that predicts from a matrix; or an object with a \code{predict()} method; or coefficients,
 any intercept first; or a list with \code{predict} and \code{coefficients}. \code{y} is as in \code{\link[=simulate_data]{simulate_data()}}.
 Predictions are means, probabilities for classes (with a column for each of many), or risks for
 survival. A metric is a \verb{function(observed, predicted)} that returns one

@@ -54,7 +54,12 @@ Rcpp::List from_path(const Path& path, Index variables) {
         Named("which") = is_whole ? Rcpp::RObject(Rcpp::wrap(true))
                                   : Rcpp::RObject(from_indices(solution.which)));
   }
+  // R has no single precision, and doubling the basis would take as long as a small fit.
+  Rcpp::RawVector basis(Rcpp::no_init(path.basis.size() * Index{sizeof(float)}));
+  std::copy_n(reinterpret_cast<const Rbyte*>(path.basis.data()), basis.size(), basis.begin());
   return Rcpp::List::create(Named("lambda") = path.lambdas, Named("solutions") = solutions,
+                            Named("basis") = basis,
+                            Named("coordinates") = from_matrix(path.coordinates),
                             Named("min") = static_cast<int>(path.best + 1),
                             Named("1se") = static_cast<int>(path.simplest + 1));
 }
@@ -66,9 +71,11 @@ Rcpp::List from_replicate(const Replicate& replicate, Index links) {
     fits[k] = Rcpp::List::create(
         Named("coefficients") = from_matrix(replicate.coefficients.middleCols(k * links, links)),
         Named("link") = from_matrix(replicate.test_links.middleCols(k * links, links)),
+        Named("held_out") = from_matrix(replicate.held_out.middleCols(k * links, links)),
         Named("converged") = static_cast<bool>(replicate.converged[k]));
   }
   return Rcpp::List::create(Named("fits") = fits, Named("gene_sd") = from_vector(replicate.gene_sd),
+                            Named("y") = from_matrix(replicate.y),
                             Named("test_y") = from_matrix(replicate.test_y));
 }
 
@@ -123,8 +130,8 @@ Rcpp::List cpp_fit_regression(SEXP x, const Rcpp::List& trait, SEXP factors, SEX
       Named("means") = pluck(moments, &Moments::mean), Named("sds") = pluck(moments, &Moments::sd),
       Named("chosen") = from_candidates({fit.chosen}),
       Named("cv") = from_candidates(fit.candidates), Named("held_out") = from_matrix(fit.held_out),
-      Named("optimality") = fit.optimality, Named("converged") = fit.converged,
-      Named("components") = static_cast<int>(fit.components));
+      Named("optimality") = fit.optimality, Named("optimal") = fit.optimal,
+      Named("converged") = fit.converged, Named("components") = static_cast<int>(fit.components));
 }
 
 // A study factors its model's covariance once. The pointer keeps the model alive, and is never
@@ -140,7 +147,8 @@ SEXP cpp_model_population(const Rcpp::List& model, const Rcpp::List& trait, cons
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_data_population(SEXP x, const Rcpp::List& trait, SEXP factors) {
-  Pilot pilot = {to_input(x), view_dense(trait["y"]), to_indices(trait["subjects"])};
+  Pilot pilot = {to_input(x), view_dense(trait["y"]), to_indices(trait["subjects"]),
+                 to_vector(trait["weights"])};
   return Rcpp::XPtr<Population>(
       data_population(std::move(pilot), to_outcome(trait), to_vector(factors)).release(), true,
       R_NilValue, x);

@@ -151,3 +151,21 @@ test_that("a method's predictions are read on the trait's scale, and by the name
   study <- run_study(model(trait = "many_class"), 100, methods, 1, seed = 1)
   expect_identical(study$brier[1], study$brier[2])
 })
+
+test_that("a resampled study fits with the weights and penalty factors of its model", {
+  data <- toy_regression()
+  weights <- rep_len(c(1, 5, 0.2), 60)
+  factors <- rep_len(c(0.5, 2), ncol(data$x))
+  model <- resampling_model(data$x, data$y, weights = weights, penalty_factor = factors)
+  own <- function(x, y, folds, weights, penalty_factor) {
+    fit_penalized(x, y, folds = folds, weights = weights, penalty_factor = penalty_factor)
+  }
+  study <- run_study(model, 40, list("lasso", own = own), 2, seed = 1)
+  expect_equal(
+    study$mse[study$method == "lasso"],
+    study$mse[study$method == "own"],
+    tolerance = 1e-3
+  )
+  plain <- run_study(resampling_model(data$x, data$y), 40, "lasso", 2, seed = 1)
+  expect_gt(max(abs(plain$mse / study$mse[study$method == "lasso"] - 1)), 0.01)
+})

@@ -73,6 +73,33 @@ test_that("every family matches a tightly converged glmnet", {
   }
 })
 
+test_that("a ridge path and its cross-validated error match glmnet between the solved penalties", {
+  skip_if_not_installed("glmnet")
+  lambda <- 20 * 0.82^(0:29)
+  for (shape in list(c(60, 100), c(120, 15))) {
+    data <- toy_regression(shape[1], shape[2])
+    x <- data$x + 100
+    factors <- c(0, rep_len(c(1, 2, 0.5), shape[2] - 1))
+    traits <- toy_traits(data)
+    for (family in names(traits)) {
+      settings <- list(x, traits[[family]], alpha = 0, lambda = lambda, family = family)
+      peer <- rlang::inject(tight_glmnet(
+        glmnet::cv.glmnet,
+        !!!settings,
+        foldid = data$folds,
+        penalty.factor = factors
+      ))
+      fit <- rlang::inject(fit_penalized(!!!settings, folds = data$folds, penalty_factor = factors))
+      for (at in lambda[c(1, 2, 15, 29)]) {
+        expected <- c(predict(peer, x, s = at))
+        link <- c(predict(fit, x, "link", lambda = at))
+        if (family != "multinomial") expect_near(link - mean(link), expected - mean(expected), 0.01)
+      }
+      if (family != "cox") expect_near(tidy(fit, "cv")$cv_error / peer$cvm, rep(1, 30), 0.005)
+    }
+  }
+})
+
 test_that("with no penalty the families are lm(), glm() and coxph(), ties included", {
   data <- toy_regression(200, 4)
   x <- data$x
@@ -82,6 +109,7 @@ test_that("with no penalty the families are lm(), glm() and coxph(), ties includ
     free <- function(y, ...) coef(fit_penalized(x, y, lambda = 0, weights = w, ...))
     expect_near(free(data$y), coef(lm(data$y ~ x, weights = w)), 1e-5)
     expect_near(free(data$y > 0), coef(glm(data$y > 0 ~ x, binomial, weights = w)), 1e-5)
+    expect_near(free(data$y > 0, alpha = 0), free(data$y > 0), 1e-5)
     counts <- traits$poisson
     expect_near(free(counts, family = "poisson"), coef(glm(counts ~ x, poisson, weights = w)), 1e-5)
     expect_near(free(tied), coef(survival::coxph(tied ~ x, weights = w)), 1e-5)

@@ -5,21 +5,10 @@
 #include <utility>
 
 #include "core/parallel.h"
-#include "core/pcr/components.h"
+#include "core/penalized/components.h"
 
 namespace omicsplan {
 namespace {
-
-// Some genes of a split, standardised on it.
-void copy_genes(const Design& design, const Split& split, const Indices& genes,
-                Eigen::Ref<MatrixF> out) {
-  VectorF buffer;
-  for (Index k = 0; k < length(genes); ++k) {
-    const Eigen::Map<const Column<float>> values(design.x->column(genes[k], split, buffer),
-                                                 design.rows());
-    out.col(k) = (values - split.center[genes[k]]) * split.inverse_scale[genes[k]];
-  }
-}
 
 // A design of components' scores, followed by genes of another design with their penalty factors.
 struct Derived {
@@ -46,26 +35,22 @@ MatrixF beside_genes(const Design& design, const Split& split, const MatrixF& sc
   return values;
 }
 
-// Rewrites a path on a derived design for the genes, by a map of one link's coefficients in
-// columns.
-void to_genes(const Design& derived, Path& path,
-              const std::function<MatrixF(const MatrixF&)>& map) {
+// Rewrites a path on a derived design for the genes.
+void to_genes(const Design& derived, Path& path, const GeneMap& map) {
   unscale_genes(derived, path);
-  const Index links = derived.trait.links();
-  MatrixF weights = MatrixF::Zero(derived.genes(), links * length(path.solutions));
+  MatrixF weights =
+      path.basis.size() > 0
+          ? product(path.basis, path.coordinates)
+          : MatrixF::Zero(derived.genes(), derived.trait.links() * length(path.solutions));
   for (Index position = 0; position < length(path.solutions); ++position) {
-    const Solution& solution = path.solutions[position];
-    float* own = &weights(0, position * links);
+    Solution& solution = path.solutions[position];
+    float* own = &weights(0, position * derived.trait.links());
     for (Index k = 0; k < length(solution.which); ++k)
       own[solution.which[k]] = static_cast<float>(solution.weights[k]);
+    solution.clear();
   }
-  const MatrixF mapped = map(weights);
-  parallel_ranges(length(path.solutions), 1 + 65536 / mapped.rows(), [&](Index first, Index count) {
-    for (Index position = first; position < first + count; ++position) {
-      const Eigen::Map<const VectorF> own(&mapped(0, position * links), mapped.rows() * links);
-      path.solutions[position] = Solution::of(own, path.solutions[position].intercepts);
-    }
-  });
+  span(path, std::move(weights), map);
+  path.spell_out(path.best);
 }
 
 // `scores` are those of all rows; each fold gets components of its own.

@@ -26,24 +26,37 @@ Index count_genes(const Design& design, const Solution& solution) {
   return count;
 }
 
-// `solutions` has one for each position that is kept.
-LinearFit describe(const Design& design, const Split& whole, const Curve& curve,
-                   std::vector<Solution> solutions, bool keeps_path) {
+// `all` has a solution for each position of the grid.
+LinearFit describe(const Design& design, const Split& whole, const Curve& curve, Path all,
+                   bool keeps_path) {
+  const Index links = design.trait.links();
+  // A solution that is not spelt out has every penalised gene that varies.
+  const Index every = (design.factors.array() > 0 && whole.inverse_scale.array() > 0).count();
   LinearFit fit;
+  Path& path = fit.path;
   for (Index position = 0; position < curve.grid().size(); ++position) {
     if (!curve.grid().wanted[position] || (!keeps_path && position != curve.best())) continue;
-    Solution& solution = solutions[position];
+    Solution& solution = all.solutions[position];
+    const Index kept = length(path.lambdas);
     fit.candidates.push_back(curve.candidates[position]);
-    fit.candidates.back().nonzero = count_genes(design, solution);
-    if (position == curve.best()) fit.path.best = length(fit.path.lambdas);
-    if (position == curve.simplest()) fit.path.simplest = length(fit.path.lambdas);
+    fit.candidates.back().nonzero = all.basis.size() > 0 ? every : count_genes(design, solution);
+    if (position == curve.best()) path.best = kept;
+    if (position == curve.simplest()) path.simplest = kept;
     for (Index k = 0; k < length(solution.which); ++k) {
       solution.weights[k] *= whole.inverse_scale[design.gene_of(solution.which[k])];
     }
-    fit.path.lambdas.push_back(curve.grid().lambdas[position]);
-    fit.path.solutions.push_back(std::move(solution));
+    path.lambdas.push_back(curve.grid().lambdas[position]);
+    path.solutions.push_back(std::move(solution));
+    if (all.basis.size() > 0) {
+      all.coordinates.middleCols(kept * links, links) =
+          all.coordinates.middleCols(position * links, links).eval();
+    }
   }
-  fit.chosen = fit.candidates[fit.path.best];
+  if (keeps_path && all.basis.size() > 0) {
+    path.basis = std::move(all.basis);
+    path.coordinates = all.coordinates.leftCols(links * length(path.lambdas));
+  }
+  fit.chosen = fit.candidates[path.best];
   fit.held_out = curve.best_links();
   return fit;
 }
@@ -78,26 +91,41 @@ double polish(const Design& design, const Split& whole, const Candidate& at, Sol
 
 double ridge_optimality(const Design& design, double lambda, const Solution& solution) {
   const Split& whole = design.whole();
-  VectorF beta = VectorF::Zero(design.genes());
+  MatrixF beta = MatrixF::Zero(design.genes(), design.trait.links());
   for (Index k = 0; k < length(solution.which); ++k)
-    beta[solution.which[k]] = static_cast<float>(solution.weights[k]);
+    beta(solution.which[k]) = static_cast<float>(solution.weights[k]);
   Loss<float> loss = design.trait.new_loss<float>(whole);
-  design.x->times(beta, Eigen::Map<MatrixF>(loss.link.data(), loss.link.rows(), 1));
-  design.x->impute_times(whole, beta.data(), loss.link.data());
+  design.x->times(beta, Eigen::Map<MatrixF>(loss.link.data(), loss.link.rows(), beta.cols()));
+  for (Index link = 0; link < beta.cols(); ++link) {
+    design.x->impute_times(whole, &beta(0, link), &loss.link(0, link));
+    // Sparse genes are stored uncentred.
+    loss.link.col(link) +=
+        static_cast<float>(solution.intercepts[link]) - beta.col(link).dot(whole.center);
+  }
   design.trait.family->evaluate(loss);
   const Penalty penalty(design.trait, whole, 0, lambda);
-  const VectorF pull = gradients(design, whole, loss.residual) -
-                       static_cast<float>(penalty.l2) * beta.cwiseProduct(design.factors);
+  beta.array().colwise() *= static_cast<float>(penalty.l2) * design.factors.array();
+  const VectorF pull =
+      gradients(design, whole, loss.residual) - Eigen::Map<const VectorF>(beta.data(), beta.size());
   // Rounding alone leaves a gradient of about 1e-6, whatever the penalty.
   return pull.cwiseAbs().maxCoeff() / std::max(penalty.size(), 2e-3);
 }
 
 LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
   Curve curve(design.trait, make_grid(design, design.whole(), 0, options.lambdas), 0);
-  std::vector<Solution> solutions = solve_ridge(design, curve, options.keeps_path);
-  LinearFit fit = describe(design, design.whole(), curve, std::move(solutions), options.keeps_path);
-  fit.optimality = ridge_optimality(design, fit.chosen.lambda, fit.path.solutions[fit.path.best]);
-  fit.converged = fit.optimality <= promised_optimality;
+  const bool quadratic = design.trait.family->is_quadratic();
+  Path path = quadratic ? solve_ridge(design, curve)
+                        : solve_curved_ridge(design, curve, options.keeps_path);
+  path.spell_out(curve.best());
+  const Candidate& chosen = curve.candidates[curve.best()];
+  Solution& solution = path.solutions[curve.best()];
+  double optimality = ridge_optimality(design, chosen.lambda, solution);
+  // With next to no penalty, components that single precision cannot hold begin to matter.
+  if (!quadratic && (optimality > promised_optimality / 10 || chosen.lambda == 0))
+    optimality = polish(design, design.whole(), chosen, solution);
+  LinearFit fit = describe(design, design.whole(), curve, std::move(path), options.keeps_path);
+  fit.optimality = optimality;
+  fit.converged = fit.optimal = optimality <= promised_optimality;
   return fit;
 }
 
@@ -187,7 +215,7 @@ LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOpt
 }
 
 LinearFit fit_plain_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  if (alpha == 0 && design.trait.family->is_quadratic()) return fit_ridge(design, options);
+  if (alpha == 0) return fit_ridge(design, options);
   const Tuned tuned(design, design.splits(), alpha, options.lambdas);
   return finish_fit(design, design.whole(), tuned.curve, tuned.paths, options.keeps_path);
 }
@@ -208,15 +236,16 @@ LinearFit best_over_alphas(const Design& design, const PenalizedOptions& options
 
 LinearFit finish_fit(const Design& design, const Split& whole, const Curve& curve,
                      const Paths& paths, bool keeps_path) {
-  std::vector<Solution> solutions = paths.solutions.back();
+  Path path;
+  path.solutions = paths.solutions.back();
   const Indices chosen = keeps_path && curve.simplest() != curve.best()
                              ? Indices{curve.best(), curve.simplest()}
                              : Indices{curve.best()};
   VectorD optimality(length(chosen));
   parallel_for(length(chosen), [&](Index k) {
-    optimality[k] = polish(design, whole, curve.candidates[chosen[k]], solutions[chosen[k]]);
+    optimality[k] = polish(design, whole, curve.candidates[chosen[k]], path.solutions[chosen[k]]);
   });
-  LinearFit fit = describe(design, whole, curve, std::move(solutions), keeps_path);
+  LinearFit fit = describe(design, whole, curve, std::move(path), keeps_path);
   fit.optimality = optimality[0];
   // Near no penalty, classes or survival times can separate beyond any precision. That is no fault
   // of the chosen fit if the error there is already clearly worse.
@@ -224,7 +253,8 @@ LinearFit finish_fit(const Design& design, const Split& whole, const Curve& curv
   const bool harmless = failed >= curve.grid().size() ||
                         (failed > curve.best() && curve.candidates[failed].error >
                                                       fit.chosen.error + fit.chosen.standard_error);
-  fit.converged = harmless && fit.optimality <= promised_optimality;
+  fit.optimal = fit.optimality <= promised_optimality;
+  fit.converged = harmless && fit.optimal;
   return fit;
 }
 
@@ -238,21 +268,6 @@ LinearFit fit_adaptive(const Design& design, const PenalizedOptions& options) {
 
 LinearFit fit_relaxed(const Design& design, const PenalizedOptions& options) {
   return best_over_alphas(design, options, fit_relaxed_at);
-}
-
-void unscale_genes(const Design& design, Path& path) {
-  parallel_ranges(
-      length(path.solutions), 1 + 65536 / design.genes(), [&](Index first, Index count) {
-        for (Index position = first; position < first + count; ++position) {
-          Solution& solution = path.solutions[position];
-          for (Index k = 0; k < length(solution.which); ++k) {
-            const Moments& moments = design.x->moments[design.gene_of(solution.which[k])];
-            solution.weights[k] *= moments.inverse_sd();
-            solution.intercepts[design.link_of(solution.which[k])] -=
-                solution.weights[k] * moments.mean;
-          }
-        }
-      });
 }
 
 }  // namespace omicsplan

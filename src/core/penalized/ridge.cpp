@@ -103,23 +103,25 @@ class Bidiagonalisation {
     return loss_.link;
   }
 
-  std::vector<Solution> solutions(const std::vector<double>& lambdas) const {
+  Path path(const std::vector<double>& lambdas) const {
     const Index steps = length(diagonal_) - 1;
-    MatrixF basis(design_.genes(), steps), weights(steps, length(lambdas));
-    for (Index i = 0; i < steps; ++i) basis.col(i) = v_basis_[i].cwiseProduct(penalised_);
-    for (Index k = 0; k < weights.cols(); ++k)
-      weights.col(k) = coordinates(lambdas[k]).cast<float>();
-    MatrixF betas =
-        steps > 0 ? product(basis, weights) : MatrixF::Zero(basis.rows(), weights.cols());
-    std::vector<Solution> result(lambdas.size());
-    parallel_ranges(weights.cols(), 1 + 65536 / basis.rows(), [&](Index first, Index count) {
-      for (Index k = first; k < first + count; ++k) {
-        const VectorF own = null_coefficients_ - combine(removed_, weights.col(k).cast<double>(),
-                                                         null_coefficients_.size());
-        for (Index c = 1; c < own.size(); ++c) betas(design_.unpenalised[c - 1], k) = own[c];
-        result[k] = Solution::of(betas.col(k), VectorD::Constant(1, own[0]));
-      }
-    });
+    Path result;
+    // The last direction is the unpenalised fit.
+    result.basis = large_matrix<float>(design_.genes(), steps + 1);
+    result.basis.col(steps).setZero();
+    for (Index i = 0; i < steps; ++i) result.basis.col(i) = v_basis_[i].cwiseProduct(penalised_);
+    for (Index c = 1; c < null_coefficients_.size(); ++c) {
+      auto row = result.basis.row(design_.unpenalised[c - 1]);
+      for (Index i = 0; i < steps; ++i) row[i] = -removed_[i][c];
+      row[steps] = null_coefficients_[c];
+    }
+    result.coordinates.setOnes(steps + 1, length(lambdas));
+    for (Index k = 0; k < length(lambdas); ++k) {
+      const VectorD y = coordinates(lambdas[k]);
+      result.coordinates.col(k).head(steps) = y.cast<float>();
+      result.solutions.emplace_back().intercepts =
+          VectorD::Constant(1, null_coefficients_[0] - combine(removed_, y, 1)[0]);
+    }
     return result;
   }
 
@@ -194,7 +196,7 @@ class Bidiagonalisation {
 
 }  // namespace
 
-std::vector<Solution> solve_ridge(const Design& design, Curve& curve, bool keeps_path) {
+Path solve_ridge(const Design& design, Curve& curve) {
   const std::vector<Split>& splits = design.splits();
   const Index count = length(splits);
   const std::vector<double>& lambdas = curve.grid().lambdas;
@@ -228,10 +230,7 @@ std::vector<Solution> solve_ridge(const Design& design, Curve& curve, bool keeps
     });
   }
 
-  if (keeps_path) return spaces.back().solutions(lambdas);
-  std::vector<Solution> solutions(lambdas.size());
-  solutions[curve.best()] = spaces.back().solutions({lambdas[curve.best()]})[0];
-  return solutions;
+  return spaces.back().path(lambdas);
 }
 
 }  // namespace omicsplan

@@ -24,6 +24,7 @@ LinearFit fit_regression(const Design& design, const RegressionMethod& method) {
     for (double& weight : solution.weights) weight *= units.link;
     solution.intercepts = units.origin + units.link * solution.intercepts.array();
   }
+  fit.path.coordinates *= static_cast<float>(units.link);
   return fit;
 }
 

@@ -90,7 +90,7 @@ class ModelPopulation : public Population {
                 (error_sd() * sd).asDiagonal();
     }
     if (shift != 0) genes->rowwise() += static_cast<float>(shift) * sd.transpose();
-    return {{columns_of(*genes)}, trait(seed, product(z, latent_beta_), shift), {}, genes};
+    return {{columns_of(*genes)}, trait(seed, product(z, latent_beta_), shift), {}, {}, genes};
   }
 
   MatrixD trait(Seed seed, const MatrixF& centred_signal, double shift) const {

@@ -15,6 +15,7 @@ struct Sample {
   Input input;
   MatrixD y;
   Indices subjects{};  // from 0 up, or empty
+  VectorD weights{};   // or empty
   std::shared_ptr<const void> owner{};
 };
 
@@ -72,6 +73,7 @@ struct Pilot {
   Input x;
   MatrixD y;
   Indices subjects;
+  VectorD weights;  // or empty
 };
 
 // The training rows, and then the test rows.

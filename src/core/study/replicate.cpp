@@ -15,7 +15,7 @@ Replicate run_replicate(const Population& population, const Draw& draw, Index fo
       result.error = "The trait has only one value in the training rows.";
       return result;
     }
-    const Trait trait(family, {sample.y, {}, links},
+    const Trait trait(family, {sample.y, sample.weights, links},
                       draw_folds(sample.y, family, sample.subjects, folds, draw.seed));
     const Design design(sample.input, trait, population.factors);
     means.resize(design.genes());
@@ -25,12 +25,15 @@ Replicate run_replicate(const Population& population, const Draw& draw, Index fo
       result.gene_sd[gene] = design.x->moments[gene].sd;
     }
     result.coefficients.setZero(design.genes(), intercepts.size());
+    result.y = sample.y;
+    result.held_out.resize(design.rows(), intercepts.size());
     for (Index m = 0; m < length(methods); ++m) {
       const LinearFit fit = fit_regression(design, methods[m]);
       const Solution& chosen = fit.path.solutions[fit.path.best];
       double* own = &result.coefficients(0, m * links);
       for (Index k = 0; k < length(chosen.which); ++k) own[chosen.which[k]] = chosen.weights[k];
       intercepts.segment(m * links, links) = chosen.intercepts;
+      result.held_out.middleCols(m * links, links) = fit.held_out;
       result.converged.push_back(fit.converged);
     }
   }

@@ -10,10 +10,10 @@ namespace omicsplan {
 
 struct Replicate {
   // Each method has a column for each link.
-  MatrixD coefficients, test_links;
+  MatrixD coefficients, held_out, test_links;
   std::vector<bool> converged;
   VectorD gene_sd;  // in the training rows
-  MatrixD test_y;
+  MatrixD y, test_y;
   std::string error;  // if not empty, there is nothing else
 };
 

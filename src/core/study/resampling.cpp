@@ -63,8 +63,10 @@ class DataPopulation : public Population {
  private:
   Sample take(const Indices& rows) const {
     Sample drawn = {{}, MatrixD(length(rows), pilot_.y.cols()), Indices(rows.size(), 0)};
+    drawn.weights.resize(pilot_.weights.size() > 0 ? length(rows) : 0);
     for (Index i = 0; i < length(rows); ++i) {
       drawn.y.row(i) = pilot_.y.row(rows[i]);
+      if (drawn.weights.size() > 0) drawn.weights[i] = pilot_.weights[rows[i]];
       // A subject's rows come together.
       if (i > 0)
         drawn.subjects[i] =

@@ -1,4 +1,4 @@
-#include "core/pcr/components.h"
+#include "core/penalized/components.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,8 @@ namespace {
 
 MatrixF rescale_fold(const Design& design, const Split& split) {
   const Predictors& x = *design.x;
-  if (split.held_count == 0 && x.dense() != nullptr && design.unpenalised.empty()) return {};
+  if (split.held_count == 0 && x.dense() != nullptr && (design.factors.array() == 1).all())
+    return {};
   MatrixF rescaled = large_matrix<float>(design.rows(), design.genes());
   parallel_ranges(design.genes(), 256, [&](Index first, Index count) {
     VectorF buffer;
@@ -29,6 +30,16 @@ MatrixF rescale_fold(const Design& design, const Split& split) {
 
 }  // namespace
 
+void copy_genes(const Design& design, const Split& split, const Indices& genes,
+                Eigen::Ref<MatrixF> out) {
+  VectorF buffer;
+  for (Index k = 0; k < length(genes); ++k) {
+    const Eigen::Map<const Column<float>> values(design.x->column(genes[k], split, buffer),
+                                                 design.rows());
+    out.col(k) = (values - split.center[genes[k]]) * split.inverse_scale[genes[k]];
+  }
+}
+
 Components::Components(const Design& design, const Split& split)
     : design_(design),
       split_(split),
@@ -40,13 +51,12 @@ MatrixF Components::smaller_gram() const {
   return by_rows() ? gram(rows.transpose()) : gram(rows);
 }
 
-Index Components::count_for(double share) const {
+Index Components::count_for(double share, double floor) const {
   const VectorD values = eigen_.values();
   const double needed = share * values.cwiseMax(0).sum();
   double explained = values[0];
   Index count = 1;
-  // Eigenvalues under a millionth of the largest are rounding.
-  while (explained < needed && count < values.size() && values[count] > 1e-6 * values[0]) {
+  while (explained < needed && count < values.size() && values[count] > floor * values[0]) {
     explained += values[count++];
   }
   return count;

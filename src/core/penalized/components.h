@@ -6,12 +6,17 @@
 
 namespace omicsplan {
 
+// Some genes of a split, standardised on it.
+void copy_genes(const Design& design, const Split& split, const Indices& genes,
+                Eigen::Ref<MatrixF> out);
+
 class Components {
  public:
   Components(const Design& design, const Split& split);
 
-  // The fewest components that explain this share of the variance.
-  Index count_for(double share) const;
+  // The fewest components that explain this share of the variance. Eigenvalues under `floor` of the
+  // largest are left out as rounding.
+  Index count_for(double share, double floor = 1e-6) const;
   // How many stand above the eigenvalues that independent genes would give.
   Index count_above_noise() const;
 
