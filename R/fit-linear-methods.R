@@ -2,7 +2,7 @@
 #'
 #' @param x,object A fit from [fit_penalized()] or [fit_pcr()].
 #' @param newdata Samples to predict, in any of the forms in [omicsplan_inputs]. Genes are matched
-#'   by name, and extra ones are ignored. By default, the samples that were fitted.
+#'   by name, and extra ones are ignored. By default, the samples that were fitted, at `"min"` only.
 #' @param type `"response"` is a mean, the chance of the second class, a matrix of chances for many
 #'   classes, or a hazard relative to a sample of zeros. `"link"` is the linear predictor, and
 #'   `"class"` the likeliest class. The default is `"response"`, but for survival `"link"`, the log

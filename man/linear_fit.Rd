@@ -37,7 +37,7 @@ a standard error of it, or a number. Between the path's points, coefficients are
 \item{...}{Must be empty.}
 
 \item{newdata}{Samples to predict, in any of the forms in \link{omicsplan_inputs}. Genes are matched
-by name, and extra ones are ignored. By default, the samples that were fitted.}
+by name, and extra ones are ignored. By default, the samples that were fitted, at \code{"min"} only.}
 
 \item{type}{\code{"response"} is a mean, the chance of the second class, a matrix of chances for many
 classes, or a hazard relative to a sample of zeros. \code{"link"} is the linear predictor, and

@@ -55,7 +55,8 @@ Replicates share samples, so their Monte Carlo errors describe this data set onl
 \details{
 With \code{subject}, a study's \code{n} and \code{test_rows} count subjects. Your own methods get the covariates
 as the last columns of \code{x}, and missing values as the training rows' means. \code{weights} enter
-the fits, and every test row counts alike.
+the fits, and every test row counts alike. Principal components heed only a \code{penalty_factor} of
+0.
 }
 \examples{
 pilot <- example_pilot()

@@ -169,3 +169,11 @@ test_that("a resampled study fits with the weights and penalty factors of its mo
   plain <- run_study(resampling_model(data$x, data$y), 40, "lasso", 2, seed = 1)
   expect_gt(max(abs(plain$mse / study$mse[study$method == "lasso"] - 1)), 0.01)
 })
+
+test_that("a ridge or component path keeps the trait's mean when the genes are far from zero", {
+  data <- toy_regression()
+  x <- data$x + 1e6
+  for (fit in list(fit_penalized(x, data$y, 0, seed = 1), fit_pcr(x, data$y, seed = 1))) {
+    expect_near(mean(predict(fit, x, lambda = tidy(fit, "cv")$lambda[70])), mean(data$y), 1e-4)
+  }
+})

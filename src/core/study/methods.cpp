@@ -18,13 +18,14 @@ LinearFit fit_standardised(const Design& design, const RegressionMethod& method)
 
 LinearFit fit_regression(const Design& design, const RegressionMethod& method) {
   LinearFit fit = fit_standardised(design, method);
-  unscale_genes(design, fit.path);
   const Units& units = design.trait.family->units();
   for (Solution& solution : fit.path.solutions) {
     for (double& weight : solution.weights) weight *= units.link;
     solution.intercepts = units.origin + units.link * solution.intercepts.array();
   }
   fit.path.coordinates *= static_cast<float>(units.link);
+  // Last, since any later rounding of a slope would move the fit by its gene's mean.
+  unscale_genes(design, fit.path);
   return fit;
 }
 
