@@ -19,8 +19,9 @@
 #'
 #' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
 #' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
-#' runs from an almost constant fit to an almost unpenalised one. All of a path is computed, since
-#' an error curve can rise and then fall much further.
+#' runs from an almost constant fit to an almost unpenalised one. An error curve can rise and then
+#' fall much further, so every path is followed to its end. Once the error has clearly risen, the
+#' folds of a default path take longer and looser steps, and start over if it falls again.
 #'
 #' This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
 #' term is divided by its standard deviation, so the fit does not depend on the trait's units.

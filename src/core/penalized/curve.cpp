@@ -10,9 +10,10 @@ namespace omicsplan {
 namespace {
 
 constexpr Index default_length = 100;
+constexpr double skipped = -1e300;
 
 Grid log_spaced(double first, double last) {
-  Grid grid = {{}, std::vector<bool>(default_length, true)};
+  Grid grid = {{}, std::vector<bool>(default_length, true), true};
   for (Index i = 0; i < default_length; ++i) {
     grid.lambdas.push_back(first *
                            std::pow(last / first, static_cast<double>(i) / (default_length - 1)));
@@ -75,7 +76,7 @@ Curve::Curve(const Trait& trait, Grid grid, double alpha)
     : trait_(&trait),
       grid_(std::move(grid)),
       links_(trait.folds() > 0 ? trait.rows() : 0, trait.links() * grid_.size()),
-      deviances_(trait.folds(), grid_.size()) {
+      deviances_(MatrixD::Constant(trait.folds(), grid_.size(), skipped)) {
   for (const double lambda : grid_.lambdas) candidates.push_back({alpha, lambda});
 }
 
@@ -87,8 +88,39 @@ void Curve::record(const Split& split, Index position, const Table<float>& link)
       trait_->family->held_out_deviance(link, split.held_begin, split.held_count);
 }
 
+bool Curve::has_risen(Index position) const {
+  const VectorD totals = deviances_.leftCols(position + 1).colwise().sum();
+  Index least = 0;
+  totals.minCoeff(&least);
+  const Eigen::ArrayXd rises = deviances_.col(position) - deviances_.col(least);
+  const auto folds = static_cast<double>(rises.size());
+  const double variance = (rises - rises.mean()).square().sum() / (folds - 1) / folds;
+  return position >= least + 4 && totals[position] > totals[position - 2] &&
+         rises.mean() > 1.5 * std::sqrt(variance);
+}
+
+bool Curve::falls_after(Index position) const {
+  double peak = candidates[position].error;
+  const double least = candidates[best_].error;
+  for (Index next = position; next < grid_.size(); ++next) {
+    peak = std::max(peak, candidates[next].error);
+    if (candidates[next].error - least <= 0.5 * (peak - least)) return true;
+  }
+  return false;
+}
+
 void Curve::score() {
   const Index folds = trait_->folds();
+  for (Index fold = 0; fold < folds; ++fold) {
+    auto own = deviances_.row(fold);
+    for (Index known = 0, next = 1; next < grid_.size(); ++next) {
+      if (own[next] == skipped) continue;
+      if (next > known + 1)
+        own.segment(known, next - known + 1).setLinSpaced(double{own[known]}, double{own[next]});
+      known = next;
+    }
+  }
+  best_ = -1;
   const auto total = static_cast<double>(trait_->rows());
   Eigen::ArrayXd weights(folds);
   for (Index fold = 0; fold < folds; ++fold)

@@ -8,6 +8,7 @@ namespace omicsplan {
 struct Grid {
   std::vector<double> lambdas;  // decreasing
   std::vector<bool> wanted;     // false for a value that is there only to shorten a step
+  bool is_default = false;
 
   Index size() const { return length(lambdas); }
 };
@@ -25,15 +26,19 @@ struct Candidate {
   Index nonzero = 0;
 };
 
-// An error curve can rise and then fall much further, so all of it is always computed.
+// An error curve can rise and then fall much further, so it is always followed to its end.
 class Curve {
  public:
   Curve(const Trait& trait, Grid grid, double alpha);
 
   // Takes a split's links at one position. Different splits may call it at the same time.
   void record(const Split& split, Index position, const Table<float>& link);
-  // Once every fold has recorded every position.
+  // Whether the error at a position that every fold has passed is clearly above an earlier one.
+  bool has_risen(Index position) const;
+  // Once every fold has recorded the last position. Those that a fold skipped are interpolated.
   void score();
+  // After that: whether the error falls again, from `position` on, to near its least.
+  bool falls_after(Index position) const;
 
   const Grid& grid() const { return grid_; }
   // The wanted position of least error, and the first within a standard error of it.

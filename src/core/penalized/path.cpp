@@ -1,10 +1,15 @@
 // The splits advance in rounds. In a round each solves its next few penalties on a small working
 // set, and then one matrix product checks every other gene, for all splits and penalties together.
+//
+// Most of the work lies past the least error, where fits are dense and of no use. Once the error
+// has clearly risen the folds only sketch the rest, and if it then falls again they start over in
+// full.
 #include "core/penalized/path.h"
 
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "core/parallel.h"
@@ -14,6 +19,9 @@ namespace {
 
 // With ten folds and the whole data, a round's 44 residuals nearly fill the kernels' widest tile.
 constexpr Index batch = 4;
+// A sketch solves one penalty in this many, and this much more loosely.
+constexpr Index stride = 2;
+constexpr double slack = 30;
 // Genes this near their bound, for each step of the forecast, join the working set too.
 constexpr float safety = 0.015F;
 
@@ -31,7 +39,27 @@ class SplitPath {
         // Unpenalised genes are always held, so they need no check.
         scale_over_factor_((design.factors.array() > 0)
                                .select(split.inverse_scale.array() / design.factors.array(), 0)
-                               .replicate(design.trait.links(), 1)) {}
+                               .replicate(design.trait.links(), 1)),
+        positions_(curve.grid().size()) {
+    std::iota(positions_.begin(), positions_.end(), 0);
+  }
+
+  // The position in the grid of the first step that is not yet certified.
+  Index reached() const {
+    return certified < length(positions_) ? positions_[certified] : curve_.grid().size();
+  }
+
+  // From the first step that has not been tried. All rows keep every step, as they are reported.
+  void sketch() {
+    sketched_from_ = length(solutions);
+    if (split_.held_count == 0) return;
+    batch_ = batch / stride;
+    const Index last = positions_.back();
+    const auto is_skipped = [&](Index position) { return (last - position) % stride != 0; };
+    positions_.erase(
+        std::remove_if(positions_.begin() + sketched_from_, positions_.end(), is_skipped),
+        positions_.end());
+  }
 
   // With every gene held there is nothing to check.
   void hold_all(MatrixF gram) {
@@ -43,7 +71,7 @@ class SplitPath {
     for (const Index end = certified + pending(); certified < end; ++certified) {
       solve(certified);
       solver_.predict_held_out();
-      curve_.record(split_, certified, solver_.link());
+      curve_.record(split_, positions_[certified], solver_.link());
     }
   }
 
@@ -60,7 +88,7 @@ class SplitPath {
       solve(certified + k);
       if (design_.trait.family->is_quadratic()) solver_.predict();
       residuals.col(k) = stacked_residual();
-      curve_.record(split_, certified + k, solver_.link());
+      curve_.record(split_, positions_[certified + k], solver_.link());
     }
   }
 
@@ -92,14 +120,16 @@ class SplitPath {
   Index first_unconverged = Paths().first_unconverged;
 
  private:
-  void fail_at(Index position) { first_unconverged = std::min(first_unconverged, position); }
-  Index pending() const { return std::min(batch, curve_.grid().size() - certified); }
-  double lambda(Index position) const { return curve_.grid().lambdas[position]; }
+  void fail_at(Index step) { first_unconverged = std::min(first_unconverged, positions_[step]); }
+  Index pending() const { return std::min(batch_, length(positions_) - certified); }
+  double lambda(Index step) const { return curve_.grid().lambdas[positions_[step]]; }
   Penalty penalty(Index position) const {
     return {design_.trait, split_, alpha_, lambda(position)};
   }
 
-  double tolerance(Index position) const { return path_tolerance(split_, penalty(position)); }
+  double tolerance(Index step) const {
+    return path_tolerance(split_, penalty(step)) * (step < sketched_from_ ? 1 : slack);
+  }
   Eigen::Map<const VectorF> stacked_residual() const {
     return {solver_.residual().data(), solver_.residual().size()};
   }
@@ -118,7 +148,8 @@ class SplitPath {
     const Index earlier = std::max<Index>(0, last - 2);
     const double step = lambda(checked_from_ + earlier) - lambda(known);
     const auto trend = static_cast<float>(step > 0 ? (lambda(known) - lambda(target)) / step : 0);
-    const float margin = 1 + safety * static_cast<float>(1 + target - known);
+    const float margin =
+        1 + safety * static_cast<float>(1 + positions_[target] - positions_[known]);
     reach_ =
         (reach_ * (1 + safety))
             .max(((1 + trend) * products.col(last) - trend * products.col(earlier)).array().abs() *
@@ -151,6 +182,9 @@ class SplitPath {
   SplitSolver solver_;
   Solution null_;  // without penalised genes
   Eigen::ArrayXf scale_over_factor_;
+  Indices positions_;  // in the grid, of each step
+  Index sketched_from_ = std::numeric_limits<Index>::max();
+  Index batch_ = batch;
   double largest_factor_ = std::max(design_.factors.maxCoeff(), 1.0F);
   Eigen::ArrayXf reach_;  // each gene's largest gradient in the last round, over its bound
   Index checked_from_ = 0;
@@ -183,9 +217,13 @@ class Rounds {
     } else {
       run_checked_round();
     }
-    Index finished = paths_[0]->certified;
-    for (const auto& path : paths_) finished = std::min(finished, path->certified);
+    Index finished = paths_[0]->reached();
+    for (const auto& path : paths_) finished = std::min(finished, path->reached());
     return finished;
+  }
+
+  void sketch() {
+    for (const auto& path : paths_) path->sketch();
   }
 
   Paths collect() {
@@ -232,6 +270,25 @@ class Rounds {
   Indices starts_;  // of each split's columns
 };
 
+// Returns the position from which the folds were sketched, if they were, with the paths.
+std::pair<Index, Paths> run_rounds(const Design& design, const std::vector<Split>& splits,
+                                   double alpha, Curve& curve, bool may_sketch) {
+  const Index size = curve.grid().size();
+  Progress progress(static_cast<double>(size));
+  Rounds rounds(design, splits, alpha, curve);
+  Index sketched = size;
+  for (Index done = 0; done < size;) {
+    const Index reached = rounds.run_round();
+    progress.advance(reached - done);
+    done = reached;
+    if (may_sketch && sketched == size && done > 0 && done < size && curve.has_risen(done - 1)) {
+      sketched = done;
+      rounds.sketch();
+    }
+  }
+  return {sketched, rounds.collect()};
+}
+
 }  // namespace
 
 double path_tolerance(const Split& split, Penalty penalty) {
@@ -240,14 +297,12 @@ double path_tolerance(const Split& split, Penalty penalty) {
 
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
                   Curve& curve) {
-  Progress progress(static_cast<double>(curve.grid().size()));
-  Rounds rounds(design, splits, alpha, curve);
-  for (Index done = 0; done < curve.grid().size();) {
-    const Index reached = rounds.run_round();
-    progress.advance(reached - done);
-    done = reached;
-  }
-  return rounds.collect();
+  const bool may_sketch = curve.grid().is_default && length(splits) > 2;
+  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, may_sketch);
+  if (sketched == curve.grid().size()) return paths;
+  curve.score();
+  if (!curve.falls_after(sketched - 1)) return paths;
+  return run_rounds(design, splits, alpha, curve, false).second;
 }
 
 }  // namespace omicsplan
