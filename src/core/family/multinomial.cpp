@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/family/family.h"
+#include "core/linalg/kernels.h"
 
 namespace omicsplan {
 namespace {
@@ -24,14 +25,17 @@ class MultinomialRoot : public CurvatureRoot {
 
   void apply(const float* gene, float scale, Index link, float* out) const override {
     spread(Eigen::Map<const Column<float>>(gene, roots_.rows()) * scale, link, out);
-    Eigen::Map<VectorF> stacked(out, roots_.size());
-    stacked.noalias() -= basis_ * (basis_.transpose() * stacked).eval();
+    for (Index k = 0; k < basis_.cols(); ++k) {
+      const float along = kernels<float>().dot(&basis_(0, k), out, basis_.rows());
+      kernels<float>().add_scaled(-along, &basis_(0, k), out, basis_.rows());
+    }
   }
 
  private:
   void spread(const Column<float>& gene, Index link, float* out) const {
     Eigen::Map<Table<float>> result(out, roots_.rows(), roots_.cols());
-    result = roots_.colwise() * (-gene * chances_.col(link)).eval();
+    const Column<float> lost = -gene * chances_.col(link);
+    for (Index k = 0; k < result.cols(); ++k) result.col(k) = roots_.col(k) * lost;
     result.col(link) += gene * roots_.col(link);
   }
 
@@ -47,6 +51,20 @@ Column<T> log_sums(const Table<T>& link) {
   return largest + sums.log();
 }
 
+// Column by column, since Eigen does not vectorise a broadcast.
+template <class T>
+Table<T> class_chances(const Table<T>& link) {
+  Table<T> chances(link.rows(), link.cols());
+  Column<T> largest = link.col(0), sums = Column<T>::Zero(link.rows());
+  for (Index k = 1; k < link.cols(); ++k) largest = largest.max(link.col(k));
+  for (Index k = 0; k < link.cols(); ++k) {
+    sums += chances.col(k) = (link.col(k) - largest).max(T(-25)).exp();
+  }
+  sums = sums.inverse();
+  for (Index k = 0; k < link.cols(); ++k) chances.col(k) *= sums;
+  return chances;
+}
+
 class Multinomial : public FamilyOf<Multinomial> {
  public:
   explicit Multinomial(Response response)
@@ -58,8 +76,8 @@ class Multinomial : public FamilyOf<Multinomial> {
   template <class T>
   void fit(Loss<T>& loss) const {
     for (int step = 0; step < 12; ++step) {
-      const Table<T> chances = (loss.link.colwise() - log_sums(loss.link)).max(T(-25)).exp();
-      loss.weight = chances.colwise() * loss.share;
+      const Table<T> chances = class_chances(loss.link);
+      for (Index k = 0; k < links(); ++k) loss.weight.col(k) = chances.col(k) * loss.share;
       loss.residual = -loss.weight;
       for (Index i = 0; i < length(classes_); ++i) loss.residual(i, classes_[i]) += loss.share[i];
 
@@ -72,11 +90,11 @@ class Multinomial : public FamilyOf<Multinomial> {
       VectorD move = curvature.ldlt().solve(pull);
       const double size = move.cwiseAbs().maxCoeff();
       move /= std::max(size, 1.0);
-      loss.link.rowwise() += move.transpose().array().template cast<T>();
       loss.intercepts += move;
       // The last step is taken to first order.
       const Column<T> mean_move = chances.matrix() * move.cast<T>();
       for (Index k = 0; k < links(); ++k) {
+        loss.link.col(k) += static_cast<T>(move[k]);
         loss.residual.col(k) -= loss.weight.col(k) * (static_cast<T>(move[k]) - mean_move);
       }
       if (size < (sizeof(T) > 4 ? 1e-6 : 1e-3)) break;
