@@ -3,7 +3,7 @@ template:
 
 reference:
   - title: Plan a study
-    contents: [plan_sample_size, plan_screen, plan_results]
+    contents: [plan_sample_size, plan_discovery, plan_screen, plan_results]
   - title: Fit
     contents:
       - fit_penalized

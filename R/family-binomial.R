@@ -37,16 +37,43 @@ binomial_family <- list(
   },
   noise_sd = function(intercept) pi / sqrt(3),
   forecast = list(
-    metrics = "auc",
-    fewest = function(y) if (min(table(y)) < 5) "at least 5 samples of each class",
-    add_draws = function(draws, best_r2, y) {
-      to_auc <- auc_from_r2(mean(y))
-      draws$auc <- array(to_auc(draws$r2), dim(draws$r2))
-      c(draws, list(share = share_of(draws$auc - 0.5, to_auc(best_r2) - 0.5)))
+    metrics = c("auc", "r2", "rmse", "accuracy", "sensitivity"),
+    score = function(observed, predicted, specificity) {
+      c(
+        auc = area_under_roc(observed, predicted),
+        continuous_metrics(observed, predicted)[c("r2", "rmse")],
+        accuracy = mean(observed == (predicted > 0.5)),
+        sensitivity = sensitivity_at(observed, predicted, 1 - specificity)
+      )
     },
-    share = function(study, model) {
-      best <- logistic_scores(model$intercept, sqrt(model$signal_variance))[["auc"]]
-      share_of(study$auc - 0.5, best - 0.5)
-    }
+    at_strength = function(strength, y, pilot) {
+      cases <- mean(y)
+      gap <- class_gap(strength, cases)
+      error <- (1 - strength) * pilot$overfit
+      cut <- gap / 2 - stats::qlogis(cases) / pmax(gap, 1e-9)
+      accuracy <- cases * stats::pnorm(gap - cut) + (1 - cases) * stats::pnorm(cut)
+      list(
+        auc = stats::pnorm(gap / sqrt(2)),
+        r2 = 1 - error,
+        rmse = sqrt(cases * (1 - cases) * error),
+        accuracy = with_class_luck(accuracy, y, pilot),
+        sensitivity = stats::pnorm(gap - stats::qnorm(pilot$specificity))
+      )
+    },
+    no_skill = function(y) 0.5,
+    counted = c("cases", "controls"),
+    shares = function(y) c(cases = mean(y), controls = 1 - mean(y)),
+    information = function(y) 4 * mean(y) * (1 - mean(y)),
+    lacks = function(y, subjects) lacking_class(y, subjects)
   )
 )
+
+# The gap, in standard deviations, between two classes' normal scores whose probabilities have this
+# R-squared. It is negative for predictions that are worse than none.
+class_gap <- function(r2, cases) {
+  gaps <- seq(0, 8, by = 0.05)
+  scores <- stats::qnorm(stats::ppoints(200))
+  chances <- stats::plogis(stats::qlogis(cases) + outer(gaps, scores) + gaps^2 / 2)
+  explained <- pmax(rowMeans(chances) - cases, 0) / (1 - cases)
+  sign(r2) * stats::approx(sqrt(explained), gaps, sqrt(abs(r2)), rule = 2, ties = min)$y
+}

@@ -52,5 +52,28 @@ cox_family <- list(
     gap <- function(log_rate) mean(stats::plogis(log_rate - links)) - censoring
     log_rate <- if (censoring > 0) stats::uniroot(gap, c(-1, 1), extendInt = "upX")$root else -Inf
     list(settings = exp(intercept + log_rate))
-  }
+  },
+  forecast = list(
+    metrics = "concordance",
+    score = function(observed, predicted, specificity) cox_family$score(observed, predicted),
+    # The squared correlation of normal pairs with this concordance, with its sign.
+    strength = function(scores, overfit = 1) {
+      r <- sinpi(scores[["concordance"]] - 0.5)
+      r * abs(r)
+    },
+    at_strength = function(strength, y, pilot) {
+      list(concordance = 0.5 + sign(strength) * asin(sqrt(pmin(abs(strength), 1))) / pi)
+    },
+    no_skill = function(y) 0.5,
+    counted = "events",
+    shares = function(y) c(events = mean(y[, 2])),
+    # Martingale residuals, whose products with a gene are the log-rank score.
+    numbers = function(y) {
+      at_risk <- nrow(y) + 1 - rank(y[, 1], ties.method = "min")
+      hazard <- cumsum((y[, 2] / at_risk)[order(y[, 1])])
+      cbind(y[, 2] - hazard[rank(y[, 1], ties.method = "max")])
+    },
+    information = function(y) mean(y[, 2]),
+    lacks = function(y, subjects) if (length(unique(subjects[y[, 2] > 0])) < 5) "at least 5 events"
+  )
 )

@@ -7,12 +7,15 @@ gaussian_family <- list(
   metrics = c("mse", "rmse", "r2"),
   score = function(observed, predicted, specificity) continuous_metrics(observed, predicted),
   forecast = list(
-    metrics = character(),
-    fewest = function(y) NULL,
-    add_draws = function(draws, best_r2, y) c(draws, list(share = share_of(draws$r2, best_r2))),
-    share = function(study, model) {
-      signal <- model$signal_variance
-      share_of(study$r2, signal / (signal * (1 + model$nonlinearity) + model$sigma^2))
+    metrics = c("r2", "rmse"),
+    score = function(observed, predicted, specificity) {
+      continuous_metrics(observed, predicted)[c("r2", "rmse")]
+    },
+    at_strength = function(strength, y, pilot) {
+      squares <- (y - mean(y))^2
+      doubt <- stats::sd(squares) / mean(squares) / sqrt(pilot$subjects)
+      error <- (1 - strength) * pilot$overfit
+      list(r2 = 1 - error, rmse = sqrt(stats::var(y) * exp(doubt * pilot$luck) * error))
     }
   )
 )

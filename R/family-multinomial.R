@@ -3,6 +3,8 @@ class_chances <- function(link, classes) {
   structure(odds / rowSums(odds), dimnames = list(rownames(link), classes))
 }
 
+class_shares <- function(y) as.vector(table(y)) / length(y)
+
 multinomial_family <- list(
   traits = "many_class",
   label = "a trait of many classes",
@@ -53,5 +55,51 @@ multinomial_family <- list(
       classes = paste0("class", seq_len(classes)),
       settings = seq_len(classes) - (classes + 1) / 2
     )
-  }
+  },
+  forecast = list(
+    metrics = "accuracy",
+    score = function(observed, predicted, specificity) {
+      scores <- multinomial_family$score(observed, predicted)
+      c(scores["accuracy"], r2 = 1 - scores[["brier"]] / (1 - sum(class_shares(observed)^2)))
+    },
+    at_strength = function(strength, y, pilot) {
+      accuracy <- accuracy_at(strength, class_shares(y))
+      list(accuracy = with_class_luck(accuracy, y, pilot))
+    },
+    no_skill = function(y) max(class_shares(y)),
+    numbers = function(y) outer(y[, 1], unique(y[, 1]), "==") + 0,
+    lacks = function(y, subjects) lacking_class(y, subjects)
+  )
 )
+
+lacking_class <- function(y, subjects) {
+  counts <- tapply(subjects, y[, 1], function(own) length(unique(own)))
+  if (sum(counts >= 5) < 2) "two classes with at least 5 subjects each"
+}
+
+# The accuracy of probabilities with this R-squared, if the classes' normal scores are equally far
+# apart. Calibrated chances give both by their own means.
+accuracy_at <- function(r2, shares) {
+  shares <- shares[shares > 0]
+  classes <- findInterval(stats::ppoints(1000), cumsum(shares)) + 1
+  truth <- outer(classes, seq_along(shares), "==")
+  noise <- with_own_generator(1, stats::rnorm(length(truth)))
+  scores <- vapply(
+    seq(0, 6, by = 0.2),
+    function(gap) {
+      chances <- class_chances(rep(log(shares), each = 1000) + gap * (noise + gap * truth), NULL)
+      c(sum(chances^2) / 1000, mean(row_maxima(chances)))
+    },
+    numeric(2)
+  )
+  explained <- (scores[1, ] - scores[1, 1]) / (1 - scores[1, 1])
+  replace(r2, TRUE, stats::approx(explained, scores[2, ], r2, rule = 2, ties = min)$y)
+}
+
+# The weaker the predictions, the more their accuracy is the largest class's share, which a pilot
+# only estimates.
+with_class_luck <- function(accuracy, y, pilot) {
+  largest <- max(class_shares(y))
+  doubt <- sqrt(largest * (1 - largest) / pilot$subjects)
+  pmin(accuracy + (1 - accuracy) / (1 - largest) * doubt * pilot$luck, 1)
+}

@@ -31,6 +31,38 @@ family_defaults <- list(
   forecast = NULL
 )
 
+# A family's `forecast` has its `metrics`, its own first; their `score`; and the metrics
+# `at_strength`. Here `y` is a matrix for
+# `numbers`, `information` and `lacks`, and elsewhere the trait as it is restored.
+forecast_defaults <- list(
+  # The share of the trait's variation that such scores stand for. Tuning on few samples multiplies
+  # the squared error by `overfit`, and leaves the ranking of the samples as it is.
+  strength = function(scores, overfit = 1) 1 - (1 - scores[["r2"]]) / overfit,
+  # The first metric, for predictions that know nothing.
+  no_skill = function(y) 0,
+  # The kinds of subject that a size is given in too, and their `shares`.
+  counted = character(),
+  shares = function(y) double(),
+  # Columns to correlate genes with.
+  numbers = identity,
+  # What a subject is worth, beside one with a continuous trait.
+  information = function(y) 1,
+  # Words for what a pilot has too few of, or NULL.
+  lacks = function(y, subjects) NULL
+)
+
+forecast_of <- function(object) {
+  family <- family_of(object)
+  if (is.null(family$forecast)) {
+    refuse(c(
+      "A sample size cannot be forecast for {family$label}.",
+      i = "{.fn run_study} gives its accuracy at any size, from a {.fn regression_model} or a
+           {.fn resampling_model}."
+    ))
+  }
+  utils::modifyList(forecast_defaults, family$forecast)
+}
+
 # Each also has `traits`, its names in regression_model(); a `label`; its `metrics`; and their
 # `score`.
 families <- list(

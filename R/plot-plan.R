@@ -20,12 +20,10 @@ plot_forecasts <- function(data, x, y, lower, upper) {
 #' @export
 autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   check_no_dots(...)
-  metric <- check_choice(
-    metric %||% plan_metric(object),
-    intersect(c("rmse", "r2", "auc", "share"), names(object$forecasts))
-  )
+  metric <- check_choice(metric %||% plan_metric(object), plan_metrics(object))
   observed <- metric %in% names(object$observed)
   targeted <- identical(metric, names(object$target))
+  answer <- object$answer
   plot_forecasts(
     object$forecasts,
     "n",
@@ -34,19 +32,44 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
     paste0(metric, "_upper")
   ) +
     list(
-      if (observed) ggplot2::geom_point(data = object$observed),
+      if (observed) ggplot2::geom_point(data = object$observed, na.rm = TRUE),
       if (targeted) reference_line(yintercept = unname(object$target)),
-      if (!is.na(object$answer$n)) reference_line(xintercept = object$answer$n)
+      if (!is.na(answer$n)) reference_line(xintercept = answer$n),
+      if (!is.null(object$fdr)) ggplot2::guides(colour = "none", fill = "none")
     ) +
     ggplot2::labs(
-      x = "Sample size (log scale)",
-      y = metric_label(metric),
+      title = if (!is.null(object$target)) plan_headline(object),
+      subtitle = if (!is.null(object$target)) {
+        paste(strwrap(paste("Target:", target_words(object)), 60), collapse = "\n")
+      },
+      x = paste(capitalise(size_unit(object)), "(log scale)"),
+      y = if (metric == "power") "Power" else metric_label(metric),
       caption = paste0(
         "Band: 80% interval.",
-        if (observed) " Points: parts of the pilot.",
+        if (observed) " Points: the pilot's own scores.",
         if (targeted) " Dashed: the target."
       )
     )
+}
+
+plan_headline <- function(plan) {
+  answer <- plan$answer
+  unit <- size_unit(plan)
+  switch(
+    answer$verdict,
+    reachable = paste0(
+      if (answer$n == min(plan$n)) "At most ",
+      commas(answer$n),
+      " ",
+      unit,
+      if (!is.null(plan$assurance)) paste(", with", stated_percent(plan$assurance), "assurance")
+    ),
+    "out of reach" = paste("Out of reach with up to", commas(max(plan$n)), unit),
+    uncertain = paste0(
+      "Uncertain",
+      if (isTRUE(answer$next_n > 0)) paste(": add", commas(answer$next_n), unit, "to the pilot")
+    )
+  )
 }
 
 #' @rdname plan_results

@@ -73,7 +73,11 @@ metric_labels <- c(
   power = "Power at a cutoff of 0.05",
   fdp = "False discovery proportion",
   calls = "Genes called",
-  share = "Share of the best attainable accuracy"
+  gain = "Gain over the covariates alone",
+  ppv = "Positive predictive value",
+  npv = "Negative predictive value",
+  genes = "Genes found",
+  share = "Share of the best attainable"
 )
 
 metric_label <- function(metric) {

@@ -26,6 +26,7 @@ local({
     "normalize_counts",
     "parsnip_engine",
     "pilot_models",
+    "plan_discovery",
     "plan_sample_size",
     "plan_screen",
     "recover_study",

@@ -15,26 +15,28 @@ plan_sample_size(
   assay = NULL,
   seed = NULL,
   threads = NULL,
-  transform = "auto"
+  transform = "auto",
+  covariates = NULL,
+  subject = NULL,
+  specificity = 0.9,
+  prevalence = NULL
 )
 }
 \arguments{
-\item{x}{A pilot's expression, with at least 20 samples, in any of the forms in
+\item{x}{A pilot's expression, with at least 20 subjects, in any of the forms in
 \link{omicsplan_inputs}; or a \code{\link[=regression_model]{regression_model()}}.}
 
-\item{y}{The pilot's trait: numbers, or two classes.}
+\item{y}{The pilot's trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
-\item{n}{The sizes to forecast. The answer lies between the smallest and the largest. By default,
-1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
+\item{n}{The sizes to forecast, in subjects. The answer lies between the smallest and the largest.
+By default, 1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
 
-\item{target}{One named number: \code{c(rmse = )}, \code{c(r2 = )}, for two classes \code{c(auc = )}, or
-\code{c(share = )} for a share of the best attainable R-squared (or AUC above 0.5). For two classes,
-\code{rmse} and \code{r2} are those of the predicted probabilities.}
+\item{target}{One named number, such as \code{c(r2 = 0.6)}; see Targets.}
 
 \item{assurance}{The chance with which the target must be met, such as 0.8. By default it must
-be met on average.}
+be met by the forecast, which about half of studies then miss.}
 
-\item{methods}{The built-in methods to choose from, as in \code{\link[=run_study]{run_study()}}.}
+\item{methods}{The methods to choose from, as in \code{\link[=run_study]{run_study()}}. Your own need a model.}
 
 \item{replicates}{For a model, the number of studies simulated at each size.}
 
@@ -47,6 +49,18 @@ be met on average.}
 \item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
 message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
 least 20 genes. \code{"none"} fits them as they are.}
+
+\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
+penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
+or an event has no finite coefficient, so merge small ones.}
+
+\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
+stay on one side of every split.}
+
+\item{specificity}{For two classes, the specificity at which \code{sensitivity}, \code{ppv} and \code{npv} hold.}
+
+\item{prevalence}{For two classes, the share of cases where the test would be used. It gives
+\code{ppv} and \code{npv}, and changes nothing else.}
 }
 \value{
 A plan with the methods in \link{plan_results}.
@@ -56,30 +70,62 @@ Forecasts how well a trait will be predicted as a study grows, which method to u
 smallest size that reaches a target.
 }
 \details{
-From a pilot, each method is fitted to parts of it, which gives the start of a learning curve.
-Thousands of possible truths, which differ in their noise floor and in how thinly their signal is
-spread, are weighted by how well they reproduce that start. The forecast is their median, and the
-interval holds 80\% of them. It is wide when the pilot says little. Back-tests on real data reach
-six times the pilot's size, and show where the forecast and its assurance fall short; see
-\code{vignette("performance")}. Samples must be independent: with repeated measures or batches the
-forecast is too hopeful.
+From a pilot, each method is cross-validated several times. Those scores, and how the genes go
+with the trait and with each other, give a distribution for the accuracy at each size. Its form
+was learnt from public cohorts, by setting small pilots beside what larger parts of the same
+cohort reached; \code{vignette("performance")} scores it on cohorts that were left out. All methods
+share that distribution, less what each falls short by in the pilot. The forecast is its median,
+and the interval holds 80\% of it. The splits are fixed, so \code{seed} does not change such a plan.
+
+The study is taken to have the pilot's population, measurements, and shares of cases or events.
+Only the lasso and ridge have been back-tested.
 
 From a model, studies of each size are simulated. The forecast is their mean, and the interval
 holds 80\% of them.
 
 The verdict is one of:
 \itemize{
-\item \code{"reachable"}: the target is met within the sizes \code{n}.
-\item \code{"out of reach"}: its chance is under 20\% at the largest size, or the pilot shows no signal.
-\item \code{"uncertain"}: it may be met, but not with the chance that was asked for.
+\item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal: its forecast is
+above those of 97\% of pilots with a shuffled trait.
+\item \code{"out of reach"}: its chance is under 5\% at the largest size.
+\item \code{"uncertain"}: anything between. A small pilot often shows nothing where a study would predict
+well, so the plan says how many more pilot samples would tell.
 }
+
+A pilot is refused if it has identical samples, samples that look like undeclared repeats of one
+subject, or a column that gives the trait away. \code{I(x)} overrules that. Repeats that are no more
+alike than relatives are not always noticed, so do give \code{subject}.
 }
+\section{Targets}{
+\tabular{lll}{
+   Name \tab Traits \tab Meaning, on new samples \cr
+   \code{r2}, \code{rmse} \tab Numbers, two classes \tab For classes, those of the predicted probabilities \cr
+   \code{auc} \tab Two classes \tab The area under the ROC curve \cr
+   \code{sensitivity} \tab Two classes \tab The share of cases found at \code{specificity} \cr
+   \code{ppv}, \code{npv} \tab Two classes \tab Predictive values at \code{specificity} and \code{prevalence} \cr
+   \code{accuracy} \tab Classes \tab The share classified correctly \cr
+   \code{concordance} \tab Survival \tab Harrell's C \cr
+   \code{gain} \tab With \code{covariates} \tab What the genes add to the trait's own metric \cr
+   \code{share} \tab Any \tab The share of the best that any size attains, above chance \cr
+}
+
+
+A trait's own metric is \code{r2}, \code{auc}, \code{accuracy} (many classes) or \code{concordance}. Cases are the
+second class. From a pilot, \code{share} rests on a limit that no cohort is large enough to check.
+}
+
 \examples{
 pilot <- example_pilot(samples = 80)
-plan <- plan_sample_size(pilot$x, pilot$y, target = c(r2 = 0.7), seed = 1)
+plan <- plan_sample_size(pilot$x, pilot$y, target = c(r2 = 0.6))
 plan
 tidy(plan)
 
+high <- pilot$y > median(pilot$y)
+plan_sample_size(pilot$x, high, target = c(ppv = 0.4), prevalence = 0.1, assurance = 0.8)
+
 model <- regression_model(cov_ar1(100), beta_pattern(100, 10), snr = 2)
 plan_sample_size(model, n = c(50, 200), target = c(r2 = 0.5), replicates = 30, seed = 1)
+}
+\seealso{
+\code{\link[=plan_discovery]{plan_discovery()}}, for finding the genes rather than predicting.
 }

@@ -6,14 +6,7 @@
 
 library(omicsplan)
 source(file.path("inst", "bench", "timing.R"))
-
-traits_of <- function(cohort) {
-  traits <- as.list(cohort$traits)
-  if (!is.null(traits$status)) {
-    traits$survival <- survival::Surv(traits$time, traits$status)
-  }
-  traits[!names(traits) %in% c("time", "status")]
-}
+source(file.path("inst", "bench", "forecast-tasks.R"))
 
 # glmnet takes neither missing values nor times of zero, so both fits get the same complete table.
 compare <- function(x, y) {

@@ -81,3 +81,5 @@ toy_traits <- function(data) {
     )
   })
 }
+
+text_of <- function(plan) paste(utils::capture.output(print(plan)), collapse = " ")

@@ -1,5 +1,3 @@
-text_of <- function(plan) paste(capture.output(print(plan)), collapse = " ")
-
 test_that("a test's planned power is the t-test's, and on weak loadings GSFA needs fewer cells", {
   loadings <- cbind(rep(c(0.4, 0), each = 30), rep(c(0, 1), each = 30))
   model <- screen_model(loadings = loadings, effect = 0.5, guide_rate = 0.5, exclusive = TRUE)

@@ -1,0 +1,142 @@
+# From draws of what studies would reach, to the one table that the verdict, the paragraph and the
+# figure are all read from.
+#
+# `draws` has, for each method, a matrix of draws by sizes for each metric. A `goal` has the
+# `target` and the `assurance`.
+
+# A target is out of reach when its chance is below this at the largest size.
+faint_chance <- 0.05
+
+read_goal <- function(target, assurance, metrics, hints = list()) {
+  if (!is.null(target)) {
+    if (!is.numeric(target) || length(target) != 1 || !isTRUE(names(target) %in% metrics)) {
+      refuse(c(
+        "{.arg target} must be one number named {.or {.val {metrics}}}.",
+        i = unlist(hints[setdiff(names(target)[1], metrics)], use.names = FALSE)
+      ))
+    }
+    check_number(target, 0, if (names(target) %in% c("rmse", "genes")) Inf else 1, open = "lower")
+  }
+  list(target = target, assurance = if (!is.null(assurance)) check_number(assurance, 0.5, 0.99))
+}
+
+read_sizes <- function(n, default) {
+  if (is.null(n)) as.integer(round(default)) else sort(unique(check_counts(n, lower = 10)))
+}
+
+geometric_sizes <- function(ends, count) {
+  unique(as.integer(round(exp(seq(log(ends[1]), log(ends[2]), length.out = count)))))
+}
+
+# Larger is better once multiplied by this.
+direction <- function(metric) if (identical(metric, "rmse")) -1 else 1
+
+# A row for each size and method, the best first. `chance` is that of meeting the target, and
+# `assured` is the value that must meet it. The `centre` is "median" or "mean".
+forecast_table <- function(draws, sizes, goal, centre, metric) {
+  metric <- names(goal$target) %||% metric
+  sign <- direction(metric)
+  levels <- c(0.5, 0.1, 0.9, 0.5 - sign * ((goal$assurance %||% 0.5) - 0.5))
+  describe <- function(own, method) {
+    columns <- list(n = sizes, method = method)
+    for (name in names(own)) {
+      values <- column_quantiles(own[[name]], levels)
+      if (centre == "mean") {
+        values[c(1, if (is.null(goal$assurance)) 4)] <- list(colMeans(own[[name]], na.rm = TRUE))
+      }
+      columns[paste0(name, c("", "_lower", "_upper"))] <- values[1:3]
+      if (name == metric) assured <- values[[4]]
+    }
+    chance <- if (!is.null(goal$target)) {
+      colMeans(sign * own[[metric]] >= sign * goal$target, na.rm = TRUE)
+    }
+    new_table(!!!columns, chance = chance, assured = assured)
+  }
+  table <- vctrs::vec_rbind(!!!unname(Map(describe, draws, names(draws))))
+  table[order(table$n, -sign * table$assured), ]
+}
+
+# As quantile() on each column, from one sort of them all.
+column_quantiles <- function(values, levels) {
+  sorted <- values[order(col(values), values)]
+  known <- pmax(colSums(!is.na(values)), 1)
+  lapply(levels, function(level) {
+    place <- (known - 1) * level
+    at <- function(rank) sorted[(seq_along(known) - 1) * nrow(values) + rank + 1]
+    at(floor(place)) + (at(ceiling(place)) - at(floor(place))) * (place %% 1)
+  })
+}
+
+# The smallest size at which `values`, taken as straight in the log of size, reach `level`.
+first_crossing <- function(sizes, values, level) {
+  after <- which(values >= level)[1]
+  if (is.na(after) || after == 1 || is.na(values[after - 1])) {
+    return(sizes[after])
+  }
+  step <- after - 1:0
+  size <- exp(stats::approx(values[step], log(sizes[step]), level)$y)
+  min(as.integer(ceiling(size)), sizes[after])
+}
+
+# No size is named unless the evidence `excludes_noise`.
+answer_target <- function(forecasts, goal, excludes_noise = TRUE) {
+  best <- forecasts[!duplicated(forecasts$n), ]
+  answer <- list(
+    verdict = NA_character_,
+    n = NA_integer_,
+    method = best$method[nrow(best)],
+    n_lower = NA_real_,
+    n_upper = NA_real_,
+    next_n = NA_integer_
+  )
+  if (is.null(goal$target)) {
+    return(answer)
+  }
+  metric <- names(goal$target)
+  sign <- direction(metric)
+  crossing <- function(column) first_crossing(best$n, sign * best[[column]], sign * goal$target)
+  if (excludes_noise) {
+    answer$n <- crossing("assured")
+  }
+  if (is.na(answer$n) && !isTRUE(best$chance[nrow(best)] >= faint_chance)) {
+    return(replace(answer, "verdict", "out of reach"))
+  }
+  answer$verdict <- if (is.na(answer$n)) "uncertain" else "reachable"
+  answer$method <- best$method[best$n >= min(answer$n, max(best$n), na.rm = TRUE)][1]
+  ends <- vapply(paste0(metric, c("_lower", "_upper")), crossing, 0)
+  ends <- c(replace(ends, is.na(ends), Inf), if (is.na(answer$n)) Inf else answer$n)
+  replace(answer, c("n_lower", "n_upper"), as.list(range(ends)))
+}
+
+# A pilot shows a `signal` if it stands above nearly all shuffled traits, and `noise` is the chance
+# that more data would not. `spread_from(pilots)` is the forecast's spread at the largest
+# size, from pilots of those sizes.
+answer_from_pilot <- function(forecasts, goal, subjects, spread_from, noise, needs_signal = TRUE) {
+  answer <- answer_target(forecasts, goal, noise < 0.5 || !needs_signal)
+  further <- if (identical(answer$verdict, "uncertain")) {
+    narrowing <- function(pilots) spread_from(pilots) / spread_from(subjects)
+    further_samples(forecasts, goal, subjects, narrowing, noise * needs_signal)
+  }
+  answer$next_n <- further$next_n %||% NA_integer_
+  list(answer = answer, signal = noise < 0.5, next_chance = further$chance)
+}
+
+# How many more pilot samples would more likely than not give a verdict, and that `chance`.
+#
+# Today's forecast at the largest size is taken as a standard normal, by its ranks. A larger pilot
+# leaves `narrowing(size)` of its spread, and moves its centre by the rest.
+further_samples <- function(forecasts, goal, pilot_size, narrowing, noise) {
+  largest <- max(forecasts$n)
+  if (largest <= pilot_size) {
+    return(list(next_n = NA_integer_))
+  }
+  sizes <- geometric_sizes(c(min(ceiling(1.1 * pilot_size), largest), largest), 60)
+  left <- pmin(narrowing(sizes), 0.999)
+  moved <- sqrt(1 - left^2)
+  target <- stats::qnorm(1 - forecasts$chance[match(largest, forecasts$n)])
+  named <- pmax(target + left * stats::qnorm(goal$assurance %||% 0.5), stats::qnorm(noise))
+  chance <- stats::pnorm(-named / moved) +
+    stats::pnorm((target + left * stats::qnorm(faint_chance)) / moved)
+  enough <- c(which(chance >= 0.5), length(sizes))[1]
+  list(next_n = sizes[enough] - as.integer(pilot_size), chance = chance[enough])
+}

@@ -1,0 +1,129 @@
+# What would make a pilot promise more than a study can give.
+
+check_pilot_samples <- function(pilot) {
+  subjects <- count_subjects(pilot)
+  if (subjects < 20) {
+    refuse(
+      "A pilot of {subjects} {subject_word(pilot)} is too small to forecast from; it needs 20."
+    )
+  }
+  lacking <- forecast_of(pilot)$lacks(pilot$y, model_subjects(pilot))
+  if (!is.null(lacking)) {
+    refuse("A pilot needs {lacking}.")
+  }
+  if (!isTRUE(pilot$table$vouched)) {
+    refuse_giveaway(pilot)
+    refuse_duplicates(pilot)
+    refuse_repeats(pilot)
+  }
+}
+
+# The trait in other units, or a count of the rows of a table that was sorted by the trait.
+refuse_giveaway <- function(pilot) {
+  names <- c(pilot$genes, pilot$covariate_terms)
+  give_away <- function(gene, reason) {
+    refuse(c(
+      "Column {some(names[gene])} gives the trait away: {reason}.",
+      i = "Remove it. If it is really known before the trait is, give {.code I(x)}."
+    ))
+  }
+  numbers <- forecast_of(pilot)$numbers(pilot$y)
+  for (column in asplit(cbind(pilot$y, numbers), 2)) {
+    for (gene in in_step_with(pilot$x, c(column))) {
+      give_away(gene, "it is the trait in other units")
+    }
+  }
+  for (gene in in_step_with(pilot$x, seq_len(nrow(pilot$x)))) {
+    if (max(abs(stats::cor(column_of(pilot$x, gene), numbers))) > 3 / sqrt(nrow(pilot$x))) {
+      give_away(gene, "it counts the rows, which are in the trait's order")
+    }
+  }
+}
+
+# The columns that rise or fall exactly as `values` do, ties included. Few get past the first rows.
+in_step_with <- function(x, values) {
+  rows <- order(values)
+  steps <- sign(diff(values[rows]))
+  if (sum(steps != 0) == 0 || max(table(values)) > length(values) - 5) {
+    return(integer())
+  }
+  genes <- seq_len(ncol(x))
+  for (part in list(c(utils::head(which(steps != 0), 8), 1:4), seq_along(steps))) {
+    moves <- sign(as.matrix(
+      x[rows[part + 1], genes, drop = FALSE] - x[rows[part], genes, drop = FALSE]
+    ))
+    agrees <- function(way) colSums(moves != way * steps[part], na.rm = TRUE) == 0
+    genes <- genes[(agrees(1) | agrees(-1)) & colSums(is.na(moves)) < length(part) / 2]
+  }
+  genes
+}
+
+refuse_pairs <- function(pilot, pairs, problem) {
+  names <- rownames(pilot$x) %||% seq_len(nrow(pilot$x))
+  refuse(c(
+    "{problem}, such as {some(names[pairs[1, 1]])} and {some(names[pairs[1, 2]])}. A model would be
+     tested on what it has seen.",
+    i = "Remove the copies, or say whose each sample is with {.arg subject}. If they are independent,
+         give {.code I(x)}."
+  ))
+}
+
+# Samples with next to nothing in them can be equal by chance.
+refuse_duplicates <- function(pilot) {
+  part <- glimpse(pilot$x[, seq_along(pilot$genes), drop = FALSE], nrow(pilot$x), 1000)
+  first <- vctrs::vec_duplicate_id(part)
+  subjects <- model_subjects(pilot)
+  copies <- which(subjects != subjects[first] & rowSums(part != 0, na.rm = TRUE) >= 20)
+  copies <- Filter(function(row) identical(pilot$x[row, ], pilot$x[first[row], ]), copies)
+  if (length(copies) > 0) {
+    refuse_pairs(pilot, cbind(first[copies], copies), "Some samples are identical")
+  }
+}
+
+# Relatives can resemble each other as much as repeats do, so a pilot is refused only if many
+# samples have a far closer neighbour, or a close one with exactly their trait.
+refuse_repeats <- function(pilot) {
+  rows <- seq_len(min(nrow(pilot$x), 400))
+  part <- scale(glimpse(pilot$x[rows, seq_along(pilot$genes), drop = FALSE], 400, 1000))
+  part[!is.finite(part)] <- 0
+  subjects <- model_subjects(pilot)[rows]
+  if (sum(colSums(part != 0) > 0) < 20 || length(unique(subjects)) < 20) {
+    return(invisible())
+  }
+  products <- tcrossprod(part) / ncol(part)
+  products <- products + diag(1e-9, length(rows))
+  declared <- outer(subjects, subjects, "==")
+  pairs <- twin_pairs(products, declared)
+  if (nrow(pairs) < length(rows) / 4) {
+    pairs <- matching_pairs(products, declared, vctrs::vec_group_id(pilot$y[rows, , drop = FALSE]))
+  }
+  if (nrow(pairs) > 0) {
+    problem <- paste(nrow(pairs), "samples look like repeated measures of one subject")
+    refuse_pairs(pilot, pairs, problem)
+  }
+}
+
+# Among scattered points, j log(d[j + 1] / d[j]) has one exponential distribution for every j-th
+# nearest neighbour (Facco et al. 2017). A subject's own samples leave a gap far in its tail.
+twin_pairs <- function(products, declared) {
+  distances <- pmax(outer(diag(products), diag(products), "+") - 2 * products, 1e-6)
+  distances[declared] <- Inf
+  gaps <- diff(log(apply(distances, 1, function(row) sort.int(row, partial = 1:15)[1:15])))
+  usual <- stats::median(gaps[6:14, ] * 6:14) / log(2)
+  twins <- which(colSums(gaps[1:5, ] * 1:5 > 12 * usual & gaps[1:5, ] > 0.3) > 0)
+  cbind(twins, max.col(-distances, "first")[twins])
+}
+
+# Pairs whose partial correlation stands out, if they share their `trait` beyond chance. Alike
+# samples often share a class, so with few values of the trait nearly all samples must be paired.
+matching_pairs <- function(products, declared, trait) {
+  partial <- -stats::cov2cor(solve(stats::cov2cor(products) + 1 + diag(0.2, length(trait))))
+  others <- partial[!declared]
+  partial[declared] <- -1
+  pairs <- cbind(seq_along(trait), max.col(partial, "first"))
+  pairs <- pairs[partial[pairs] > stats::median(others) + 5 * stats::mad(others), , drop = FALSE]
+  pairs <- pairs[trait[pairs[, 1]] == trait[pairs[, 2]], , drop = FALSE]
+  chance <- sum(class_shares(trait)^2)
+  needed <- if (chance < 0.05) 0.25 else 0.8
+  pairs[rep(nrow(pairs) >= needed * length(trait) && chance < 0.7, nrow(pairs)), , drop = FALSE]
+}
