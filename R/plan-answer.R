@@ -4,8 +4,9 @@
 # `draws` has, for each method, a matrix of draws by sizes for each metric. A `goal` has the
 # `target` and the `assurance`.
 
-# A target is out of reach when its chance is below this at the largest size.
-faint_chance <- 0.05
+# A target is out of reach when its chance is below this at the largest size. It is small because
+# giving up on a study that would succeed costs more than a larger pilot does.
+faint_chance <- 0.02
 
 read_goal <- function(target, assurance, metrics, hints = list()) {
   if (!is.null(target)) {

@@ -65,6 +65,7 @@ summarise_scores <- function(model, scores) {
     base = base,
     subjects = count_subjects(model),
     free = count_free(model),
+    quadratic = family_of(model)$is_quadratic,
     information = forecast$information(as.matrix(model$y))
   )
 }

@@ -20,7 +20,7 @@
 #' The verdict is one of:
 #' * `"reachable"`: the target is met within the sizes `n`, and the pilot shows a signal: its
 #'   forecast is above those of 97% of pilots with a shuffled trait.
-#' * `"out of reach"`: its chance is under 5% at the largest size.
+#' * `"out of reach"`: its chance is under 2% at the largest size.
 #' * `"uncertain"`: anything between. A small pilot often shows nothing where a study would predict
 #'   well, so the plan says how many more pilot samples would tell.
 #'

@@ -38,7 +38,10 @@ accuracy_terms <- function(seen, link, sizes, pilots = seen$subjects) {
       worse = angle(pmin(seen$lasso, seen$ridge)),
       heritability = seen$heritability,
       sparse = asinh(seen$sparse),
-      dimension = log_dimension(seen)
+      dimension = log_dimension(seen),
+      # Classes and events can be separated by luck, which numbers cannot.
+      quadratic = seen$quadratic,
+      quadratic_better = seen$quadratic * angle(better)
     ),
     list(better = angle(better), curve = angle(better)^2),
     growth_to(sizes, pilots),

@@ -27,8 +27,8 @@ plan_discovery(
 
 \item{n}{The sizes to forecast, in subjects. By default, 1 to 10 times the pilot's size.}
 
-\item{target}{\code{c(genes = )} for a number of genes called, or \code{c(power = )} for a share of the genes
-whose correlation with the trait is at least 0.1.}
+\item{target}{\code{c(genes = )} for a number of genes called, or \code{c(power = )} for a share of the
+genes whose correlation with the trait is at least 0.1.}
 
 \item{fdr}{The false discovery rate.}
 
@@ -65,12 +65,13 @@ analysis of variance, and for survival about a log-rank test. Calls follow Benja
 Hochberg (1995). With \code{subject}, each subject counts as one sample.
 
 The pilot's own effects are too large, since they include its noise. So their distribution is
-estimated by empirical Bayes, and gives the calls at each size. Correlated genes share their noise,
-which makes that estimate far less sure than their number suggests. The forecast and its 80\%
-interval therefore come from how such estimates fared on public cohorts; see
+estimated by empirical Bayes, and gives the calls at each size. Correlated genes share their
+noise, which makes that estimate far less sure than their number suggests. The forecast and its
+80\% interval therefore come from how such estimates fared on public cohorts; see
 \code{vignette("performance")}.
 
-The verdicts and the checks on the pilot are those of \code{\link[=plan_sample_size]{plan_sample_size()}}.
+The verdicts and the checks on the pilot are those of \code{\link[=plan_sample_size]{plan_sample_size()}}. Here a pilot shows a
+signal if its Bayes factor for any association is above those of 97\% of shuffled traits.
 }
 \examples{
 pilot <- example_pilot(samples = 60)

@@ -28,8 +28,8 @@ plan_sample_size(
 
 \item{y}{The pilot's trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
-\item{n}{The sizes to forecast, in subjects. The answer lies between the smallest and the largest.
-By default, 1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
+\item{n}{The sizes to forecast, in subjects. The answer lies between the smallest and the
+largest. By default, 1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
 
 \item{target}{One named number, such as \code{c(r2 = 0.6)}; see Targets.}
 
@@ -85,9 +85,9 @@ holds 80\% of them.
 
 The verdict is one of:
 \itemize{
-\item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal: its forecast is
-above those of 97\% of pilots with a shuffled trait.
-\item \code{"out of reach"}: its chance is under 5\% at the largest size.
+\item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal: its
+forecast is above those of 97\% of pilots with a shuffled trait.
+\item \code{"out of reach"}: its chance is under 2\% at the largest size.
 \item \code{"uncertain"}: anything between. A small pilot often shows nothing where a study would predict
 well, so the plan says how many more pilot samples would tell.
 }

@@ -1,141 +1,206 @@
-# Back-tests of the two planners on real data, and a check of assurance on simulated truths.
+# Scores plan_sample_size() and plan_discovery() on the public cohorts. The cohorts are dealt into six
+# groups, and each group is forecast with constants that were learnt from the others.
 #
-#   Rscript inst/bench/backtest.R [forecast] [assurance] [screen]
+#   Rscript inst/bench/backtest.R
 #
-# Run it from the package's root. It writes its tables to inst/extdata.
+# It needs OMICSPLAN_DATA, and OMICSPLAN_RELEASED, a library with omicsplan 0.1.0. It writes
+# inst/extdata/backtest-*.csv.
 
 library(omicsplan)
-source("inst/bench/data.R")
+source("inst/bench/forecast-tasks.R")
+source("inst/bench/forecast-fitting.R")
+source("inst/bench/backtest-plans.R")
 
-# Draws pilots from a task, forecasts the error at its study's size in four ways, and sets each
-# beside the mean error that the same method really reaches on subsamples of that size.
-backtest_task <- function(task) {
-  study <- run_study(resampling_model(task$x, task$y), task$study, replicates = 24, seed = 1)
-  pilots <- if (ncol(task$x) > 5000) 12 else 20
-  real <- tapply(study$rmse, study$method, mean)
-  do.call(
-    rbind,
-    lapply(seq_len(pilots), function(seed) {
-      rows <- withr::with_seed(1000 + seed, sample(nrow(task$x), task$pilot))
+# Pilots of 40 to 100, and 4, 6 and 8 times that where the cohort is large enough.
+tested_pilots <- function(case) {
+  pilots <- lapply(utils::head(case$pilots, 24), function(pilot) {
+    n <- pilot$evidence$subjects * c(4, 6, 8)
+    c(pilot, list(n = n[n <= max(case$truth$n)]))
+  })
+  Filter(function(pilot) length(pilot$n) > 0 && pilot$evidence$subjects %in% 40:100, pilots)
+}
+
+# The first release took neither missing values nor subjects, so it gets one sample of each. It
+# is slow, so it gets 12 pilots of a trait, and no spectra, on which one plan takes it minutes.
+released_forecasts <- function(task, case) {
+  file <- file.path("build", "forecast", paste0("released-", make.names(case$name), ".rds"))
+  pilots <- utils::head(tested_pilots(case), 12)
+  taken <- case$source == "real" && !is.null(case$truth$r2) && nlevels(task$y) <= 2
+  if (taken && !startsWith(case$cohort, "nir") && !file.exists(file)) {
+    inputs <- lapply(pilots, function(pilot) {
+      rows <- pilot$rows[!duplicated(task_subjects(task)[pilot$rows])]
       x <- task$x[rows, ]
-      y <- task$y[rows]
-      plan <- plan_sample_size(x, y, task$study, seed = seed)
-      forecast <- tidy(plan)
-      reached <- real[[forecast$method]]
-      lasso <- fit_penalized(x, y, seed = seed)
-      own <- if (forecast$method == "lasso") lasso else fit_penalized(x, y, alpha = 0, seed = seed)
-      line <- stats::lm(
-        log(rmse) ~ log(n),
-        plan$observed[plan$observed$method == forecast$method, ]
-      )
-      data.frame(
-        forecast = forecast$rmse / reached - 1,
-        covered = forecast$rmse_lower <= reached && reached <= forecast$rmse_upper,
-        paper = paper_recipe(x, lasso, task$study, seed) / real[["lasso"]] - 1,
-        pilot_cv = sqrt(glance(own)$cv_error) / reached - 1,
-        power_law = exp(sum(stats::coef(line) * c(1, log(task$study)))) / reached - 1
-      )
+      list(plan$fill_missing(x, colMeans(task$x, na.rm = TRUE)), task$y[rows], pilot$n)
     })
-  )
-}
-
-# The network paper's `sample` model: the pilot's correlations, lasso and held-out error as truth.
-paper_recipe <- function(x, lasso, n, seed) {
-  varies <- lasso$gene_sd > 0
-  beta <- unname(coef(lasso)[-1] * lasso$gene_sd)[varies]
-  model <- regression_model(cov_sample(x[, varies]), beta, sigma = sqrt(glance(lasso)$cv_error))
-  mean(run_study(model, n, "lasso", 2, seed = seed)$rmse)
-}
-
-backtest_forecast <- function() {
-  tasks <- forecast_tasks()
-  do.call(
-    rbind,
-    unname(Map(
-      function(task, name) {
-        errors <- suppressMessages(backtest_task(task))
-        cat(
-          name,
-          ": bias",
-          round(vapply(errors[-2], stats::median, 0), 2),
-          "covered",
-          mean(errors$covered),
-          "\n"
-        )
-        cbind(
-          data = name,
-          tuning = task$tuning,
-          genes = ncol(task$x),
-          pilot = task$pilot,
-          study = task$study,
-          errors
-        )
-      },
-      tasks,
-      names(tasks)
-    ))
-  )
-}
-
-# Runs one study of the size that is planned for a target R-squared.
-try_plan <- function(target, model, pilot, seed) {
-  plan <- plan_sample_size(pilot$x, pilot$y, target = c(r2 = target), assurance = 0.8, seed = seed)
-  answer <- glance(plan)
-  reached <- if (is.na(answer$n)) {
-    NA
-  } else {
-    run_study(model, answer$n, answer$method, 1, test_rows = 5000, seed = seed)$r2 >= target
-  }
-  data.frame(verdict = answer$verdict, n = answer$n, reached = reached)
-}
-
-# Each pilot comes from its own random truth.
-backtest_assurance <- function() {
-  do.call(
-    rbind,
-    lapply(1:300, function(seed) {
-      model <- withr::with_seed(seed, {
-        genes <- sample(c(50, 150, 400), 1)
-        covariance <- sample(
-          list(
-            cov_independent(genes),
-            cov_ar1(genes, 0.7),
-            cov_blocks(genes, 20),
-            cov_graph(genes, "scale_free")
-          ),
-          1
-        )[[1]]
-        beta <- beta_pattern(
-          genes,
-          sample(c(3, 10, 30, genes), 1),
-          pattern = sample(c("equal", "normal", "decaying"), 1),
-          placement = "random",
-          signs = "random"
-        )
-        regression_model(
-          covariance,
-          beta * (seed > 60),
-          sigma = 1,
-          snr = if (seed > 60) sample(c(0.5, 1, 2, 4, 8), 1)
-        )
+    forecast <- function(inputs) {
+      lapply(inputs, function(input) {
+        made <- try(do.call(omicsplan::plan_sample_size, c(input, seed = 1, threads = 1)))
+        if (!inherits(made, "try-error")) omicsplan::tidy(made, "methods")
       })
-      pilot <- simulate_data(model, 80, seed = seed)
-      error <- glance(fit_penalized(pilot$x, pilot$y, alpha = 0:1, seed = seed))$cv_error
-      targets <- c(
-        above_pilot = min(max(1 - error / stats::var(pilot$y), 0) + 0.1, 0.99),
-        below_best = if (seed > 60) 0.6 * model$signal_variance / (model$signal_variance + 1)
-      )
-      outcomes <- lapply(unname(targets), try_plan, model, pilot, seed)
-      cbind(noise_only = seed <= 60, target = names(targets), do.call(rbind, outcomes))
-    })
+    }
+    saveRDS(
+      callr::r(forecast, list(inputs), c(Sys.getenv("OMICSPLAN_RELEASED"), .libPaths())),
+      file
+    )
+  }
+  c(case, list(released = if (file.exists(file)) readRDS(file)[1:12]))
+}
+
+method_truth <- function(case, method, metric, n) {
+  truth_at(case$truth[case$truth$method == method, ], metric, n)
+}
+
+# A row for each size, method and metric.
+forecast_rows <- function(case, pilot, number, learnt) {
+  made <- replan(pilot, learnt, pilot$n)
+  table <- made$forecasts[made$forecasts$n %in% pilot$n, ]
+  own <- plan$forecast_of(pilot$trait)$metrics
+  rows_of <- function(table, metric, by) {
+    plan$new_table(
+      !!!case[c("cohort", "name", "source")],
+      family = pilot$trait$family,
+      pilot = number,
+      subjects = pilot$evidence$subjects,
+      signal = made$signal,
+      by = by,
+      metric = metric,
+      !!!table[c("n", "method")],
+      seen = unname(pilot$evidence$strengths[table$method]),
+      better = max(pilot$evidence$strengths),
+      !!!stats::setNames(
+        table[paste0(metric, c("", "_lower", "_upper"))],
+        c("centre", "lower", "upper")
+      ),
+      truth = unlist(Map(method_truth, list(case), table$method, metric, table$n))
+    )
+  }
+  released <- case$released[number][[1]]
+  rbind(
+    do.call(
+      rbind,
+      lapply(intersect(own, names(case$truth)), rows_of, table = table, by = "Forecast")
+    ),
+    if (!is.null(released)) rows_of(released, "r2", "Version 0.1.0")
   )
 }
 
-parts <- list(forecast = backtest_forecast, assurance = backtest_assurance)
-for (name in if (length(commandArgs(TRUE)) > 0) commandArgs(TRUE) else names(parts)) {
-  saveRDS(
-    parts[[name]](),
-    file.path("inst", "extdata", paste0("backtest-", name, ".rds")),
-    compress = "xz"
+# A regression on the same pilots' scores, with its own cohort left out.
+line_rows <- function(rows) {
+  rows$by <- "Straight line"
+  for (left in split(seq_len(nrow(rows)), rows$cohort)) {
+    line <- stats::lm(
+      plan$angle(truth) ~ plan$angle(seen) + plan$angle(better) + log(n / subjects) + log(subjects),
+      rows[-left, ]
+    )
+    ends <- stats::quantile(stats::residuals(line), c(0.5, 0.1, 0.9))
+    angles <- outer(stats::predict(line, rows[left, ]), ends, "+")
+    rows[left, c("centre", "lower", "upper")] <- sin(pmin(pmax(angles, 0), pi / 2))^2
+  }
+  rows
+}
+
+score <- function(rows, ...) {
+  miss <- pmax(rows$lower - rows$truth, rows$truth - rows$upper, 0)
+  data.frame(
+    ...,
+    traits = length(unique(rows$name)),
+    forecasts = nrow(rows),
+    error = mean(abs(rows$centre - rows$truth)),
+    interval_score = mean(rows$upper - rows$lower + 10 * miss),
+    coverage = mean(miss == 0)
   )
+}
+
+score_groups <- function(groups) {
+  do.call(rbind, Map(function(rows, group) score(rows, group = group), groups, names(groups)))
+}
+
+# Each forecaster on the pilots that all of them took.
+compare_forecasters <- function(rows) {
+  key <- function(rows) do.call(paste, rows[c("name", "pilot", "n", "method")])
+  released <- rows[rows$by == "Version 0.1.0", ]
+  ours <- rows[rows$by == "Forecast" & rows$metric == "r2", ]
+  ours <- ours[key(ours) %in% key(released), ]
+  compare <- function(rows) {
+    rows <- rows[order(key(rows)), ]
+    gap <- function(column) diff(matrix(rows[[column]], 2))
+    cbind(
+      score(rows, by = rows$by[1]),
+      gap_error = mean(abs(gap("centre") - gap("truth"))),
+      gap_if_equal = mean(abs(gap("truth")))
+    )
+  }
+  do.call(rbind, lapply(list(ours, line_rows(ours), released), compare))
+}
+
+coverage_groups <- function(rows) {
+  real <- rows[rows$by == "Forecast" & rows$source == "real", ]
+  own <- real[real$metric == vapply(real$family, own_metric_of, ""), ]
+  r2 <- real[real$metric == "r2", ]
+  c(
+    list("Every trait's own metric" = own),
+    split(real, paste(real$metric, "of", real$family)),
+    split(own, ifelse(own$signal, "Pilots with a signal", "Pilots with none")),
+    list(
+      "R-squared under 0.05" = r2[r2$truth < 0.05, ],
+      "R-squared over 0.7" = r2[r2$truth > 0.7, ],
+      "R-squared of shuffled traits" = rows[rows$source == "shuffled" & rows$metric == "r2", ],
+      "R-squared of planted traits" = rows[rows$source == "planted" & rows$metric == "r2", ]
+    )
+  )
+}
+
+discovery_rows <- function(case, pilot, number, learnt) {
+  made <- plan$forecast_discovery(
+    pilot$evidence,
+    pilot$effects,
+    pilot$n,
+    list(fdr = 0.05),
+    learnt$discovery
+  )
+  table <- made$forecasts[made$forecasts$n %in% pilot$n, ]
+  rows_of <- function(metric, unit) {
+    ends <- table[paste0(metric, c("", "_lower", "_upper"))] / unit
+    plan$new_table(
+      !!!case[c("name", "source")],
+      metric = metric,
+      signal = made$signal,
+      !!!stats::setNames(ends, c("centre", "lower", "upper")),
+      truth = truth_at(case$discoveries, metric, table$n)
+    )
+  }
+  rbind(rows_of("genes", pilot$evidence$genes), if (case$source == "real") rows_of("power", 1))
+}
+
+cases <- read_cases(released_forecasts)
+cohorts <- vapply(cases, `[[`, "", "cohort")
+test_group <- function(left_out) {
+  learnt <- learn(cases[!cohorts %in% left_out])
+  for_pilots <- function(describe) {
+    of_case <- function(case) {
+      pilots <- tested_pilots(case)
+      lapply(seq_along(pilots), function(number) describe(case, pilots[[number]], number, learnt))
+    }
+    vctrs::vec_rbind(!!!unname(do.call(c, lapply(cases[cohorts %in% left_out], of_case))))
+  }
+  lapply(
+    list(forecasts = forecast_rows, discoveries = discovery_rows, plans = plan_rows),
+    for_pilots
+  )
+}
+groups <- split(unique(cohorts), seq_along(unique(cohorts)) %% 6)
+tested <- parallel::mclapply(groups, test_group, mc.preschedule = FALSE)
+tested <- do.call(Map, c(vctrs::vec_rbind, unname(tested)))
+saveRDS(tested, "build/forecast/tested.rds")
+
+tables <- list(
+  forecasters = compare_forecasters(tested$forecasts),
+  coverage = score_groups(coverage_groups(tested$forecasts)),
+  discovery = score_groups(split(tested$discoveries, ~ metric + source, drop = TRUE, sep = " of ")),
+  plans = count_plans(tested$plans)
+)
+for (name in names(tables)) {
+  table <- rapply(tables[[name]], signif, "numeric", how = "replace", digits = 3)
+  print(table, row.names = FALSE)
+  utils::write.csv(table, paste0("inst/extdata/backtest-", name, ".csv"), row.names = FALSE)
 }

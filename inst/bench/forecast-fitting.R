@@ -4,8 +4,7 @@ plan <- asNamespace("omicsplan")
 
 # The share of the weight that each source of traits has. Real traits are the prior. Planted ones add
 # the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none.
-level_mix <- c(real = 0.62, planted = 0.3, shuffled = 0.08)
-lead_mix <- c(real = 0.72, planted = 0.2, shuffled = 0.08)
+source_mix <- c(real = 0.75, planted = 0.2, shuffled = 0.05)
 
 # A row for each pilot and size, with what the pilot showed and what was really reached.
 learning_rows <- function(cases, overfit) {
@@ -33,7 +32,7 @@ learning_rows <- function(cases, overfit) {
 }
 
 # A cohort with many traits counts for more, but not in proportion. So do the sizes that are planned.
-row_weights <- function(rows, mix) {
+row_weights <- function(rows) {
   traits <- stats::ave(
     match(rows$name, rows$name),
     rows$cohort,
@@ -41,7 +40,7 @@ row_weights <- function(rows, mix) {
     FUN = vctrs::vec_unique_count
   )
   weights <- (1 + (rows$n >= 4 * rows$subjects)) / sqrt(traits)
-  mix[rows$source] * weights / stats::ave(weights, rows$source, FUN = sum)
+  source_mix[rows$source] * weights / stats::ave(weights, rows$source, FUN = sum)
 }
 
 # Minimises a smoothed pinball loss of the outcome, with a faint ridge. Without a `link` the outcome is
@@ -95,9 +94,9 @@ fit_quantiles <- function(terms, outcome, weights, levels, link = NULL, ridge = 
 
 # The link under which half of the cohorts best forecast the other half's medians and 80% intervals.
 choose_link <- function(rows, terms_of, outcome, floor) {
-  links <- Map(c, floor = floor, knee = c(0.05, 0.15, 0.5))
+  links <- Map(c, floor = floor, knee = c(0.05, 0.1, 0.2))
   levels <- c(0.1, 0.5, 0.9)
-  weights <- row_weights(rows, level_mix)
+  weights <- row_weights(rows)
   odd <- match(rows$cohort, unique(rows$cohort)) %% 2 == 1
   loss <- function(link, used) {
     terms <- terms_of(rows, link, rows$n)
@@ -111,7 +110,7 @@ choose_link <- function(rows, terms_of, outcome, floor) {
 }
 
 fit_levels <- function(rows, terms, outcome, link) {
-  fit <- fit_quantiles(terms, outcome, row_weights(rows, level_mix), plan$learnt_levels, link)
+  fit <- fit_quantiles(terms, outcome, row_weights(rows), plan$learnt_levels, link)
   c(fit, list(link = link))
 }
 
@@ -120,7 +119,7 @@ fit_lead <- function(rows) {
     location = plan$lead_terms(rows, rows$n, rows$lasso, TRUE),
     scale = cbind(constant = rep(1, nrow(rows)))
   )
-  fit_quantiles(terms, rows$true_lasso - rows$true_ridge, row_weights(rows, lead_mix), 0.5)$location
+  fit_quantiles(terms, rows$true_lasso - rows$true_ridge, row_weights(rows), 0.5)$location
 }
 
 learn_accuracy <- function(rows, cases) {
