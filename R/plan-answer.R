@@ -119,7 +119,12 @@ answer_from_pilot <- function(forecasts, goal, subjects, spread_from, noise, nee
     further_samples(forecasts, goal, subjects, narrowing, noise * needs_signal)
   }
   answer$next_n <- further$next_n %||% NA_integer_
-  list(answer = answer, signal = noise < 0.5, next_chance = further$chance)
+  list(
+    answer = answer,
+    signal = noise < 0.5,
+    needs_signal = needs_signal,
+    next_chance = further$chance
+  )
 }
 
 # How many more pilot samples would more likely than not give a verdict, and that `chance`.

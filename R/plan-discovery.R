@@ -64,7 +64,10 @@ plan_discovery <- function(
 forecast_discovery <- function(evidence, effects, n, goal, learnt) {
   sizes <- sort(union(n, geometric_sizes(range(n), 30)))
   shares <- pmax(discovery_draws(evidence, effects, sizes, goal$fdr, learnt), 0)
-  draws <- list(genes = evidence$genes * shares, power = power_at_share(effects, shares, goal$fdr))
+  draws <- list(
+    genes = round(evidence$genes * shares),
+    power = power_at_share(effects, shares, goal$fdr)
+  )
   forecasts <- forecast_table(list(test = draws), sizes, goal, "median", "genes")
   seen <- with_called_shares(evidence, effects, max(n), goal$fdr)
   spread_from <- function(pilots) {

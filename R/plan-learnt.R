@@ -41,9 +41,10 @@ independent_normals <- function(prime) {
 
 learnt_spread <- function(terms, model) exp(drop(terms$scale %*% model$scale))
 
+# The median, on the link.
 learnt_centre <- function(terms, model) {
   middle <- learnt_spread(terms, model) * model$offsets[["0.5"]]
-  from_link(drop(terms$location %*% model$location) + middle, model$link)
+  drop(terms$location %*% model$location) + middle
 }
 
 # Draws by `sizes`, for a pilot of `subjects`. `terms_at(sizes)` gives the terms, and any `shift`.

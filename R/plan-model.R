@@ -40,6 +40,7 @@ plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) 
     shares = colMeans(study[forecast_of(model)$counted], na.rm = TRUE),
     genes = length(model$beta),
     replicates = replicates,
+    failures = sum(!is.na(study$error)),
     trait = family_of(model)$label
   )
 }

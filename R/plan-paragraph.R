@@ -13,7 +13,11 @@ sample_plan_sentences <- function(plan) {
       "The pilot shows no clear signal: it may have none, or be too small to tell."
     },
     if (!is.null(plan$target)) verdict_sentences(plan, at_size("chance")),
+    if (isFALSE(plan[["needs_signal"]])) "That target is met without the genes.",
     forecast_sentence(plan, size, at_size),
+    if (isTRUE(plan[["failures"]] > 0)) {
+      paste(counted(plan$failures, "fit"), "failed, and the figures leave those out.")
+    },
     if (isTRUE(size > 10 * pilot)) {
       "That is over ten times the pilot's size, beyond what back-tests have checked."
     },
@@ -35,11 +39,20 @@ sample_plan_sentences <- function(plan) {
   )
 }
 
+counted <- function(count, one, many = paste0(one, "s")) {
+  paste(commas(count), if (count == 1) one else many)
+}
+
+listed <- function(words) sub(", ([^,]*)$", " and \\1", toString(words))
+
 source_sentence <- function(plan) {
+  notes <- c(
+    if (!is.null(plan$trait_name)) some(plan$trait_name),
+    if (length(plan$classes) == 2) paste("cases are", some(plan$classes[2]))
+  )
   trait <- paste0(
     plan[["trait"]] %||% "the trait",
-    if (!is.null(plan$trait_name)) paste0(", ", some(plan$trait_name), ","),
-    if (length(plan$classes) == 2) paste0(" (cases are ", some(plan$classes[2]), ")")
+    if (length(notes) > 0) paste0(" (", paste(notes, collapse = "; "), ")")
   )
   if (is.null(plan[["samples"]])) {
     return(paste(
@@ -48,8 +61,7 @@ source_sentence <- function(plan) {
       "studies of each size that predict",
       trait,
       "from a stated model of",
-      commas(plan$genes),
-      "genes."
+      paste0(counted(plan$genes, "gene"), ".")
     ))
   }
   paste0(
@@ -65,9 +77,10 @@ source_sentence <- function(plan) {
     " samples",
     if (!is.null(plan[["subjects"]])) paste(" of", commas(plan$subjects), "subjects"),
     " and ",
-    commas(plan$genes),
-    " genes",
-    if (length(plan$covariates) > 0) paste(", adjusting for", some(plan$covariates, 6)),
+    counted(plan$genes, "gene"),
+    if (length(plan$covariates) > 0) {
+      paste(", adjusting for", listed(encodeString(plan$covariates, quote = '"')))
+    },
     "."
   )
 }
@@ -100,7 +113,7 @@ metric_words <- function(plan, metric, value = metric_value(metric, plan$target)
   switch(
     metric,
     share = paste(value, "of the best attainable accuracy"),
-    genes = paste(value, "discoveries"),
+    genes = paste(value, if (value == "1") "discovery" else "discoveries"),
     gain = paste(
       "a gain of",
       value,
@@ -151,7 +164,7 @@ forecast_sentence <- function(plan, size, at_size) {
         " (Benjamini and Hochberg, 1995) is expected to give "
       )
     } else if (length(methods) > 1) {
-      paste(cli::ansi_collapse(methods), "are level, with ")
+      paste(listed(methods), "are level, with ")
     } else if (length(unique(plan$forecasts$method)) > 1) {
       paste(methods, "is expected to do best, with ")
     } else {
@@ -188,7 +201,8 @@ verdict_sentences <- function(plan, chance) {
       interval_sentence(plan)
     ),
     "out of reach" = paste0(
-      capitalise(target_words(plan)),
+      "The target of ",
+      target_words(plan),
       " is out of reach with up to ",
       largest,
       "; the chance at that size is ",

@@ -95,8 +95,9 @@ strength_draws <- function(method, strength, evidence, sizes, learnt) {
     own <- do.call(pmin, lapply(selects, lead, own = strength))
     terms <- accuracy_terms(evidence, learnt$link, sizes)
     centre <- learnt_centre(terms, learnt)
-    ends <- list(centre, centre + own - pmax(lead(evidence$lasso, TRUE), 0))
-    c(terms, list(shift = to_link(ends[[2]], learnt$link) - to_link(ends[[1]], learnt$link)))
+    gap <- own - pmax(lead(evidence$lasso, TRUE), 0)
+    moved <- to_link(from_link(centre, learnt$link) + gap, learnt$link)
+    c(terms, list(shift = (moved - centre) * (gap * (moved - centre) > 0)))
   }
   learnt_draws(terms_at, learnt, evidence$subjects, sizes)
 }

@@ -3,9 +3,12 @@
 
 # Growth runs from 0 at the pilot's size to 1 at an endless study, so no forecast runs away. `doubt`
 # falls to 0 as the pilot grows, and leaves the forecast for its own size at its own score. So does
-# the `room` above that score, as it runs out.
-quantile_terms <- function(score, evidence, spread, growth, doubt, sizes, room = 1) {
-  evidence <- room * do.call(cbind, lapply(c(constant = 1, evidence), rep_len, length(growth)))
+# the `room` above that score, as it runs out. `few` nears 1 when subjects far outnumber the genes, and there is
+# little left to learn.
+quantile_terms <- function(score, evidence, spread, growth, doubt, sizes, few, room = 1) {
+  evidence <- room *
+    (1 - few) *
+    do.call(cbind, lapply(c(constant = 1, evidence), rep_len, length(growth)))
   named <- function(prefix, values) `colnames<-`(values, paste0(prefix, colnames(values)))
   list(
     location = cbind(
@@ -14,11 +17,21 @@ quantile_terms <- function(score, evidence, spread, growth, doubt, sizes, room =
       small = 50 / sizes,
       growth = growth,
       named("doubt_", doubt * evidence),
-      named("growth_", growth * evidence)
+      named("growth_", growth * evidence),
+      named(
+        "few_",
+        few *
+          cbind(constant = 1, score, doubt, growth, small = 50 / sizes, doubt_score = doubt * score)
+      )
     ),
-    scale = do.call(cbind, c(list(constant = 1, growth = growth, doubt = log(doubt)), spread))
+    scale = do.call(
+      cbind,
+      c(list(constant = 1, growth = growth, doubt = log(doubt), few = few), spread)
+    )
   )
 }
+
+few_genes <- function(seen) 1 / (1 + 4 * seen$genes / seen$subjects)
 
 growth_to <- function(sizes, pilots) 1 - sqrt(pilots / sizes)
 
@@ -47,6 +60,7 @@ accuracy_terms <- function(seen, link, sizes, pilots = seen$subjects) {
     growth_to(sizes, pilots),
     rep_len(sqrt(50 / (pilots * seen$information)), max(length(sizes), length(pilots))),
     sizes,
+    few_genes(seen),
     sqrt(pmax(1 - pmax(better, 0), 0))
   )
 }
@@ -65,6 +79,7 @@ lead_terms <- function(seen, sizes, own, selects) {
     growth_lead = growth * lead,
     growth_square = growth * lead * abs(lead),
     selects *
+      (1 - few_genes(seen)) *
       sqrt((better + 1 / seen$subjects) * (1 - better)) *
       cbind(
         constant = 1,
@@ -96,6 +111,7 @@ discovery_terms <- function(seen, link, sizes, pilots = seen$subjects) {
     list(ahead = angle(seen$ahead), curve = angle(seen$ahead)^2, noise = log(noise)),
     growth_to(sizes, pilots),
     rep_len(sqrt(50 / pilots), max(length(sizes), length(pilots))),
-    sizes
+    sizes,
+    few_genes(seen)
   )
 }

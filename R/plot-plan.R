@@ -1,17 +1,17 @@
 plot_forecasts <- function(data, x, y, lower, upper) {
   data$method <- factor(data$method, sort(unique(data$method)))
+  ends <- ggplot2::aes(ymin = .data[[lower]], ymax = .data[[upper]])
   base_plot(
     data,
     ggplot2::aes(.data[[x]], .data[[y]], colour = .data$method, fill = .data$method),
     nlevels(data$method)
   ) +
-    ggplot2::geom_ribbon(
-      ggplot2::aes(ymin = .data[[lower]], ymax = .data[[upper]]),
-      alpha = 0.15,
-      colour = NA,
-      na.rm = TRUE
-    ) +
-    ggplot2::geom_line(linewidth = 0.8, na.rm = TRUE) +
+    ggplot2::geom_ribbon(ends, alpha = 0.15, colour = NA, na.rm = TRUE) +
+    (if (length(unique(data[[x]])) > 1) {
+      ggplot2::geom_line(linewidth = 0.8, na.rm = TRUE)
+    } else {
+      ggplot2::geom_pointrange(ends, position = ggplot2::position_dodge(0.03), na.rm = TRUE)
+    }) +
     ggplot2::scale_x_log10(labels = commas) +
     ggplot2::labs(colour = "Method", fill = "Method")
 }
@@ -40,7 +40,10 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
     ggplot2::labs(
       title = if (!is.null(object$target)) plan_headline(object),
       subtitle = if (!is.null(object$target)) {
-        paste(strwrap(paste("Target:", target_words(object)), 60), collapse = "\n")
+        assured <- if (!is.null(object$assurance)) {
+          paste0(", with ", stated_percent(object$assurance), " assurance")
+        }
+        paste(strwrap(paste0("Target: ", target_words(object), assured), 60), collapse = "\n")
       },
       x = paste(capitalise(size_unit(object)), "(log scale)"),
       y = if (metric == "power") "Power" else metric_label(metric),
@@ -57,13 +60,7 @@ plan_headline <- function(plan) {
   unit <- size_unit(plan)
   switch(
     answer$verdict,
-    reachable = paste0(
-      if (answer$n == min(plan$n)) "At most ",
-      commas(answer$n),
-      " ",
-      unit,
-      if (!is.null(plan$assurance)) paste(", with", stated_percent(plan$assurance), "assurance")
-    ),
+    reachable = paste0(if (answer$n == min(plan$n)) "At most ", commas(answer$n), " ", unit),
     "out of reach" = paste("Out of reach with up to", commas(max(plan$n)), unit),
     uncertain = paste0(
       "Uncertain",

@@ -145,6 +145,7 @@ coverage_groups <- function(rows) {
       "R-squared under 0.05" = r2[r2$truth < 0.05, ],
       "R-squared over 0.7" = r2[r2$truth > 0.7, ],
       "R-squared of shuffled traits" = rows[rows$source == "shuffled" & rows$metric == "r2", ],
+      "R-squared from 1 to 40 genes" = rows[rows$source == "panel" & rows$metric == "r2", ],
       "R-squared of planted traits" = rows[rows$source == "planted" & rows$metric == "r2", ]
     )
   )

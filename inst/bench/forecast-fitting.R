@@ -3,8 +3,8 @@
 plan <- asNamespace("omicsplan")
 
 # The share of the weight that each source of traits has. Real traits are the prior. Planted ones add
-# the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none.
-source_mix <- c(real = 0.75, planted = 0.2, shuffled = 0.05)
+# the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none, and panels the pilots of few genes.
+source_mix <- c(real = 0.68, planted = 0.18, shuffled = 0.045, panel = 0.095)
 
 # A row for each pilot and size, with what the pilot showed and what was really reached.
 learning_rows <- function(cases, overfit) {

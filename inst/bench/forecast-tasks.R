@@ -74,7 +74,7 @@ planted_task <- function(cohort, label, number) {
 task_model <- function(task, rows = seq_len(nrow(task$x))) {
   y <- task$y[rows]
   suppressMessages(resampling_model(
-    I(task$x[rows, ]),
+    I(task$x[rows, , drop = FALSE]),
     if (is.factor(y)) droplevels(y) else y,
     subject = task$subject[rows],
     transform = "none",
@@ -135,7 +135,7 @@ true_discoveries <- function(task, sizes) {
   numbers <- omicsplan:::forecast_of(model)$numbers
   p_values <- function(rows) {
     design <- qr(cbind(1, numbers(as.matrix(model$y)[rows, , drop = FALSE])))
-    parts <- qr.qty(design, x[rows, ])[-1, ]^2
+    parts <- qr.qty(design, x[rows, , drop = FALSE])[-1, , drop = FALSE]^2
     explained <- colSums(parts[seq_len(design$rank - 1), , drop = FALSE]) / colSums(parts)
     explained[colSums(parts) < 1e-9] <- 0
     shapes <- c(design$rank - 1, length(rows) - design$rank) / 2
@@ -151,17 +151,34 @@ true_discoveries <- function(task, sizes) {
     sizes,
     function(n) {
       called <- replicate(8, stats::p.adjust(p_values(one_each()[seq_len(n)]), "BH") <= 0.05)
-      c(mean(called), mean(called[large, ]))
+      c(mean(called), mean(called[large]))
     },
     numeric(2)
   )
   data.frame(n = sizes, genes = shares[1, ], power = shares[2, ])
 }
 
+# A real trait with only 1 to 40 of its genes.
+panel_task <- function(task, number) {
+  varied <- which(apply(task$x, 2, function(gene) max(table(gene)) < 0.7 * length(gene)))
+  genes <- sample(varied, min(length(varied), c(1, 2, 4, 8, 16, 40)[number]))
+  rows <- rowSums(!is.na(task$x[, genes, drop = FALSE])) > 0
+  task[c("x", "y", "subject")] <- list(
+    task$x[rows, genes, drop = FALSE],
+    task$y[rows],
+    task$subject[rows]
+  )
+  task$name <- paste(task$name, "panel", number)
+  task$source <- "panel"
+  task
+}
+
 cohort_tasks <- function(cohort, label) {
   real <- real_tasks(cohort, label)
   planted <- lapply(1:10, function(number) planted_task(cohort, label, number))
-  c(real, lapply(real, shuffle_trait), planted)
+  shuffled <- lapply(real, shuffle_trait)
+  panels <- lapply(1:6, function(number) panel_task(real[[1 + number %% length(real)]], number))
+  c(real, shuffled, planted, panels)
 }
 
 # A task without its genes, with its `truth` and the evidence of its `pilots`.

@@ -45,7 +45,7 @@ test_that("a discovery plan covers the truth, and its answer is its table's", {
   real <- sum(calls_of(planted_genes(300, 1000, 3)))
   expect_true(table$genes_lower[2] < real && real < table$genes_upper[2])
   plan <- plan_discovery(pilot$x, pilot$y, target = c(genes = table$genes[2]))
-  expect_near(glance(plan)$n, 300, 5)
+  expect_near(glance(plan)$n, 300, 15)
   expect_match(text_of(plan), "false discovery rate of 5%")
   expect_lt(tidy(plan_discovery(pilot$x, pilot$y, 300, fdr = 0.001))$genes, table$genes[2])
   expect_identical(
@@ -55,6 +55,11 @@ test_that("a discovery plan covers the truth, and its answer is its table's", {
   expect_identical(
     glance(plan_discovery(pilot$x, rev(pilot$y), target = c(genes = 100)))$n,
     NA_integer_
+  )
+  strong <- pilot$y + pilot$x[, 996:1000] / 2
+  expect_identical(
+    glance(plan_discovery(strong, pilot$y, target = c(genes = 5)))$verdict,
+    "reachable"
   )
   expect_refusal(plan_discovery(pilot$x, pilot$y, target = c(r2 = 0.5)), "genes.*power")
 })

@@ -62,6 +62,16 @@ test_that("a plan's answer, table and plot agree", {
   expect_refusal(plan_sample_size(pilot$x[1:12, ], pilot$y[1:12]), "too small")
 })
 
+test_that("a few genes are forecast to reach what they can, and no more", {
+  for (genes in c(1, 3)) {
+    model <- regression_model(cov_independent(genes), rep(1, genes), snr = 0.25)
+    forecast <- function(seed) {
+      with(simulate_data(model, 60, seed = seed), tidy(plan_sample_size(x, y, 600))$r2)
+    }
+    expect_near(median(vapply(1:15, forecast, 0)), 0.2, 0.07)
+  }
+})
+
 test_that("a trait that two genes determine needs no more than its pilot", {
   x <- withr::with_seed(1, matrix(rnorm(60 * 200), 60))
   plan <- plan_sample_size(x, x[, 1] + x[, 2], target = c(r2 = 0.95), assurance = 0.8)
@@ -90,7 +100,7 @@ test_that("every family's plan has the pilot's points for every metric, and coun
     unlist(glance(plan)[c("n", "cases", "controls")]),
     c(n = 200L, cases = 50L, controls = 150L)
   )
-  expect_match(text_of(plan), 'trait, "ill".*80 samples.*50 cases and 150 controls.*assume.*2027')
+  expect_match(text_of(plan), 'trait ."ill".*80 samples.*50 cases and 150 controls.*assume.*2027')
 })
 
 test_that("the gain is over what the covariates give", {
