@@ -30,6 +30,7 @@ cox_family <- list(
   },
   restore = function(y, classes) survival::Surv(y[, 1], y[, 2]),
   has_intercept = FALSE,
+  weighs_rows = FALSE,
   predictions = list(link = function(link, classes) link[, 1], response = function(link, classes) {
     exp(link[, 1])
   }),

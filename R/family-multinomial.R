@@ -27,6 +27,7 @@ multinomial_family <- list(
   },
   restore = function(y, classes) factor(classes[y[, 1] + 1], classes),
   links = length,
+  weighs_rows = FALSE,
   predictions = list(response = class_chances, class = function(link, classes) {
     factor(classes[max.col(link, "first")], classes)
   }),

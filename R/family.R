@@ -27,6 +27,8 @@ family_defaults <- list(
   # A model's `classes`, and the `settings` of the core's draws.
   simulation = function(signal_sd, intercept, classes, censoring) list(),
   is_quadratic = FALSE,
+  # Whether its curvature is just a weight on each row, which keeps sparse genes sparse.
+  weighs_rows = TRUE,
   # NULL if plan_sample_size() cannot forecast it.
   forecast = NULL
 )

@@ -11,7 +11,8 @@ regression_shape <- function(object, samples = nrow(object$x), genes = ncol(obje
     genes = as.double(genes),
     stored = if (filled < 0.25) filled * samples * genes,
     links = family$links(object[["classes"]]),
-    quadratic = family$is_quadratic
+    quadratic = family$is_quadratic,
+    by_row = family$weighs_rows
   )
 }
 
@@ -63,13 +64,17 @@ path_bytes <- function(shape, splits, alpha, threads = 1) {
     # A Gram matrix for each split, and the columns on which the chosen fit is polished.
     return(vectors + 4 * (splits + 1) * genes^2 + 4 * samples * min(genes, 300))
   }
+  if (!is.null(shape$stored) && shape$by_row) {
+    # Only the path of all rows is kept, in the core and then in R.
+    return(vectors + 1400 * min(samples, genes) + 100 * splits * min(samples, genes))
+  }
   # By the end of the path a split holds about a gene for each sample, and more the more it has to
   # choose from. The core checks as it goes.
   usual <- samples * (0.85 + 0.2 * log(max(genes / samples, 1)))
   held <- if (alpha < 0.05) genes else min(genes, usual, shape$stored / samples * 20)
   gram <- if (held <= 2 * samples + 128) held else 0
   # The solutions along the path take about 1,300 bytes for each gene held.
-  vectors + splits * held * (4 * (samples + gram) + 1300)
+  vectors + held * (splits * (4 * (samples + gram) + 100) + 1300)
 }
 
 pcr_bytes <- function(shape, splits, pca, threads) {

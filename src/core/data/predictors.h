@@ -18,6 +18,19 @@ struct Input {
   bool sorted = false;                 // whether the rows are already in the trait's order
 };
 
+// The stored values of one sparse gene.
+struct Entry {
+  int row;
+  float value;
+};
+
+struct Entries {
+  const Entry* begin() const { return first; }
+  const Entry* end() const { return last; }
+
+  const Entry *first = nullptr, *last = nullptr;
+};
+
 class Predictors {
  public:
   using Block = Eigen::Ref<MatrixF>;
@@ -32,6 +45,8 @@ class Predictors {
   bool is_complete() const { return incomplete_.empty(); }
   // Null unless the genes are stored as a matrix, which is then centred.
   virtual const MatrixF* dense() const { return nullptr; }
+  // Empty if they are.
+  virtual Entries entries(Index /*gene*/) const { return {}; }
 
   // A padded column, which may be written into `buffer`.
   const float* column(Index gene, const Split& split, VectorF& buffer) const;

@@ -1,6 +1,7 @@
 // Genes are scaled but not centred, which would fill them in. A gene that is mostly filled already
 // is centred, since its mean could otherwise take all of single precision's digits.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -32,7 +33,9 @@ class SparsePredictors : public Predictors {
   }
 
   void products(const ConstBlock& values, Block out) const override {
-    const MatrixF by_row = values.transpose();
+    // Whole vectors spare the kernel its slow tail.
+    MatrixF by_row = MatrixF::Zero(padded(values.cols()), values.rows());
+    by_row.topRows(values.cols()) = values.transpose();
     parallel_ranges(genes(), 256, [&](Index first, Index count) {
       Combination<float> rows;
       VectorF sums(by_row.rows());
@@ -40,7 +43,7 @@ class SparsePredictors : public Predictors {
         rows.clear();
         for_entries(gene, [&](int row, float value) { rows.add(row, value); });
         rows.apply(by_row.data(), by_row.rows(), sums.setZero().data(), sums.size());
-        out.row(gene) = sums;
+        out.row(gene) = sums.head(out.cols());
       }
     });
   }
@@ -54,12 +57,11 @@ class SparsePredictors : public Predictors {
     });
   }
 
- private:
-  struct Entry {
-    int row;
-    float value;
-  };
+  Entries entries(Index gene) const override {
+    return {entries_.data() + starts_[gene], entries_.data() + starts_[gene + 1]};
+  }
 
+ private:
   Index given(Index gene) const {
     return input_.sparse->starts[gene + 1] - input_.sparse->starts[gene];
   }
@@ -67,8 +69,7 @@ class SparsePredictors : public Predictors {
 
   template <class Visit>
   void for_entries(Index gene, Visit visit) const {
-    for (Index at = starts_[gene]; at < starts_[gene + 1]; ++at)
-      visit(entries_[at].row, entries_[at].value);
+    for (const auto& [row, value] : entries(gene)) visit(row, value);
   }
 
   std::vector<std::pair<int, double>> read_entries(Index gene) const {
@@ -125,9 +126,18 @@ class SparsePredictors : public Predictors {
   }
 
   float stored_dot(Index gene, const float* values) const override {
-    float sum = 0;
-    for_entries(gene, [&](int row, float value) { sum += value * values[row]; });
-    return sum;
+    // Four sums, so that an addition need not wait for the one before.
+    std::array<float, 4> sums{};
+    const auto [first, last] = entries(gene);
+    const Entry* at = first;
+    for (; last - at >= 4; at += 4) {
+      sums[0] += at[0].value * values[at[0].row];
+      sums[1] += at[1].value * values[at[1].row];
+      sums[2] += at[2].value * values[at[2].row];
+      sums[3] += at[3].value * values[at[3].row];
+    }
+    for (; at < last; ++at) sums[0] += at->value * values[at->row];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   void add_stored(const Combination<float>& genes, float* out, Index first,

@@ -40,6 +40,8 @@ class CurvatureRoot {
 
   // The root times a gene that enters one link. `out` has a padded column for each link.
   virtual void apply(const float* gene, float scale, Index link, float* out) const = 0;
+  // The curvature itself, if it is just a weight on each row.
+  virtual const Column<float>* row_weights() const { return nullptr; }
 };
 
 // The solvers see a trait of about unit size. These turn their results into the user's units.

@@ -16,7 +16,7 @@ namespace omicsplan {
 class DiagonalRoot : public CurvatureRoot {
  public:
   explicit DiagonalRoot(const Column<float>& weight)
-      : shares_(weight / weight.sum()), roots_(weight.sqrt()) {}
+      : weights_(weight), shares_(weight / weight.sum()), roots_(weight.sqrt()) {}
 
   void apply(const float* gene, float scale, Index /*link*/, float* out) const override {
     const Index rows = roots_.size();
@@ -25,8 +25,10 @@ class DiagonalRoot : public CurvatureRoot {
         (Eigen::Map<const Column<float>>(gene, rows) - mean) * roots_ * scale;
   }
 
+  const Column<float>* row_weights() const override { return &weights_; }
+
  private:
-  Column<float> shares_, roots_;
+  Column<float> weights_, shares_, roots_;
 };
 
 template <class Kind>

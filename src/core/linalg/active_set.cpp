@@ -83,11 +83,12 @@ bool ActiveSetSolver::enter(Index variable, double sign) {
   if (count >= upper_.cols()) upper_.conservativeResize(2 * count + 16, 2 * count + 16);
   if (columns_.rows() != h.size || columns_.cols() != upper_.cols())
     columns_.conservativeResize(h.size, upper_.cols());
-  const float* own = h.matrix + variable * h.step;
-  for (Index j = 0; j < h.size; ++j) {
-    columns_(j, count) =
-        h.is_root ? kernels<float>().dot(own, h.matrix + j * h.step, h.step) : own[j];
+  if (h.root != nullptr) {
+    h.root->clear();
+    h.root->add(variable, 1);
   }
+  for (Index j = 0; j < h.size; ++j)
+    columns_(j, count) = h.root != nullptr ? h.root->dot(j) : h.matrix[variable * h.step + j];
   columns_(variable, count) += damping_ * h.diagonal[variable];
   auto added = upper_.col(count).head(count);
   for (Index k = 0; k < count; ++k) added[k] = columns_(active_.which[k], count);

@@ -48,30 +48,29 @@ void QuadraticSolver::prepare(const QuadraticProblem& problem) {
       scratch->setZero(2 * size);
     }
   }
-  if (problem.curvature.is_root) root_image_.resize(problem.curvature.step);
 }
 
 void QuadraticSolver::sweep() {
   const Curvature& h = problem_.curvature;
   const Kernels<float>& kernel = kernels<float>();
-  float* moved = h.is_root ? root_image_.setZero().data() : problem_.gradient;
-  const Index height = h.is_root ? h.step : padded(h.size);
+  if (h.root != nullptr) h.root->clear();
   for (Index j = 0; j < h.size; ++j) {
-    const float* column = h.matrix + j * h.step;
     const double beta = problem_.beta[j];
     double pull = problem_.gradient[j] + h.diagonal[j] * beta;
-    if (h.is_root) pull += kernel.dot(column, moved, height);
+    if (h.root != nullptr) pull += h.root->dot(j);
     const double excess = std::abs(pull) - problem_.l1[j];
     if (excess <= 0 && beta == 0) continue;
     const double curvature = h.diagonal[j] + problem_.l2[j];
     const double next = excess > 0 && curvature > 0 ? std::copysign(excess, pull) / curvature : 0;
     problem_.beta[j] = next;
-    kernel.add_scaled(static_cast<float>(beta - next), column, moved, height);
+    const auto fall = static_cast<float>(beta - next);
+    if (h.root != nullptr) {
+      h.root->add(j, fall);
+    } else {
+      kernel.add_scaled(fall, h.matrix + j * h.step, problem_.gradient, padded(h.size));
+    }
   }
-  if (!h.is_root) return;
-  for (Index j = 0; j < h.size; ++j) {
-    problem_.gradient[j] += kernel.dot(h.matrix + j * h.step, moved, height);
-  }
+  for (Index j = 0; h.root != nullptr && j < h.size; ++j) problem_.gradient[j] += h.root->dot(j);
 }
 
 void QuadraticSolver::find_support() {
@@ -84,15 +83,14 @@ void QuadraticSolver::find_support() {
 
 void QuadraticSolver::multiply(const Combination<float>& vector, VectorF& image) {
   const Curvature& h = problem_.curvature;
-  if (!h.is_root) {
+  if (h.root == nullptr) {
     vector.apply(h.matrix, h.step, image.head(padded(h.size)).setZero().data(), padded(h.size));
     return;
   }
   check_cancelled();
-  vector.apply(h.matrix, h.step, root_image_.setZero().data(), h.step);
-  for (Index j = 0; j < h.size; ++j) {
-    image[j] = kernels<float>().dot(h.matrix + j * h.step, root_image_.data(), h.step);
-  }
+  h.root->clear();
+  for (Index k = 0; k < length(vector.which); ++k) h.root->add(vector.which[k], vector.weights[k]);
+  for (Index j = 0; j < h.size; ++j) image[j] = vector.which.empty() ? 0 : h.root->dot(j);
 }
 
 // Minimises over the nonzero coefficients as if their signs were fixed.

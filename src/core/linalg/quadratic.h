@@ -9,13 +9,28 @@
 
 namespace omicsplan {
 
-// H itself, or a root Z with H = Z'Z, which is smaller when variables far outnumber rows.
+// A matrix Z with H = Z'Z, which is smaller than H when it is sparse or far wider than it is tall. It
+// holds one image, a combination of its columns.
+class Root {
+ public:
+  Root() = default;
+  Root(const Root&) = delete;
+  Root& operator=(const Root&) = delete;
+  virtual ~Root() = default;
+
+  virtual void clear() = 0;
+  virtual void add(Index column, float weight) = 0;
+  // Of a column with the image.
+  virtual float dot(Index column) const = 0;
+};
+
+// H itself, unless there is a root.
 struct Curvature {
   const float* matrix;
   Index step;  // between columns, which are padded with finite values to this length
   Index size;
   const float* diagonal;
-  bool is_root;
+  Root* root = nullptr;
 };
 
 struct QuadraticProblem {
@@ -53,8 +68,7 @@ class QuadraticSolver {
 
   QuadraticProblem problem_{};
   Combination<float> search_, clipped_;
-  VectorF step_, step_image_, image_, residual_, preconditioner_, ridge_, search_image_,
-      root_image_;
+  VectorF step_, step_image_, image_, residual_, preconditioner_, ridge_, search_image_;
 };
 
 }  // namespace omicsplan

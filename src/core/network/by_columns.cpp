@@ -192,7 +192,7 @@ class ColumnSweeps {
       if (lasso.slopes[b] != 0) space.support.add(b, static_cast<float>(-lasso.slopes[b]));
     }
     space.support.apply(space.gram.data(), step, space.gradient.data(), step);
-    space.solver.solve({{space.gram.data(), step, count, space.ones.data(), false},
+    space.solver.solve({{space.gram.data(), step, count, space.ones.data()},
                         space.l1.data(),
                         space.zeros.data(),
                         lasso.slopes.data(),

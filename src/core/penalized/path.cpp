@@ -68,6 +68,7 @@ class SplitPath {
   }
 
   void advance_unchecked() {
+    checked_from_ = certified;
     for (const Index end = certified + pending(); certified < end; ++certified) {
       solve(certified);
       solver_.predict_held_out();
@@ -113,6 +114,12 @@ class SplitPath {
     retries_ = passed == 0 ? retries_ + 1 : 0;
     if (retries_ >= most_retries) fail_at(certified);
     certified += retries_ < most_retries ? passed : 1;
+  }
+
+  // Frees the solutions of a fold that no later step starts from.
+  void forget() {
+    const Index needed = std::min(certified, checked_from_) - 2;
+    for (; split_.held_count > 0 && forgotten_ < needed; ++forgotten_) solutions[forgotten_] = {};
   }
 
   std::vector<Solution> solutions;
@@ -187,7 +194,7 @@ class SplitPath {
   Index batch_ = batch;
   double largest_factor_ = std::max(design_.factors.maxCoeff(), 1.0F);
   Eigen::ArrayXf reach_;  // each gene's largest gradient in the last round, over its bound
-  Index checked_from_ = 0;
+  Index checked_from_ = 0, forgotten_ = 0;
   Index at_ = -1;  // the position whose solution the solver holds
   int retries_ = 0;
 };
@@ -220,6 +227,10 @@ class Rounds {
     Index finished = paths_[0]->reached();
     for (const auto& path : paths_) finished = std::min(finished, path->reached());
     return finished;
+  }
+
+  void forget() {
+    for (const auto& path : paths_) path->forget();
   }
 
   void sketch() {
@@ -272,13 +283,14 @@ class Rounds {
 
 // Returns the position from which the folds were sketched, if they were, with the paths.
 std::pair<Index, Paths> run_rounds(const Design& design, const std::vector<Split>& splits,
-                                   double alpha, Curve& curve, bool may_sketch) {
+                                   double alpha, Curve& curve, bool keeps_folds, bool may_sketch) {
   const Index size = curve.grid().size();
   Progress progress(static_cast<double>(size));
   Rounds rounds(design, splits, alpha, curve);
   Index sketched = size;
   for (Index done = 0; done < size;) {
     const Index reached = rounds.run_round();
+    if (!keeps_folds) rounds.forget();
     progress.advance(reached - done);
     done = reached;
     if (may_sketch && sketched == size && done > 0 && done < size && curve.has_risen(done - 1)) {
@@ -296,13 +308,13 @@ double path_tolerance(const Split& split, Penalty penalty) {
 }
 
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
-                  Curve& curve) {
+                  Curve& curve, bool keeps_folds) {
   const bool may_sketch = curve.grid().is_default && length(splits) > 2;
-  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, may_sketch);
+  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, keeps_folds, may_sketch);
   if (sketched == curve.grid().size()) return paths;
   curve.score();
   if (!curve.falls_after(sketched - 1)) return paths;
-  return run_rounds(design, splits, alpha, curve, false).second;
+  return run_rounds(design, splits, alpha, curve, keeps_folds, false).second;
 }
 
 }  // namespace omicsplan

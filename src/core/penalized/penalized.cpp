@@ -131,9 +131,9 @@ LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
 
 struct Tuned {
   Tuned(const Design& design, const std::vector<Split>& splits, double alpha,
-        const std::vector<double>& lambdas)
+        const std::vector<double>& lambdas, bool keeps_folds = false)
       : curve(design.trait, make_grid(design, splits.back(), alpha, lambdas), alpha),
-        paths(solve_paths(design, splits, alpha, curve)) {
+        paths(solve_paths(design, splits, alpha, curve, keeps_folds)) {
     curve.score();
   }
 
@@ -180,7 +180,7 @@ void keep_better(std::optional<LinearFit>& best, LinearFit next) {
 }
 
 LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  const Tuned lasso(design, design.splits(), alpha, options.lambdas);
+  const Tuned lasso(design, design.splits(), alpha, options.lambdas, true);
   std::optional<LinearFit> best =
       finish_fit(design, design.whole(), lasso.curve, lasso.paths, options.keeps_path);
   // With less shrinkage the best set of genes is smaller than the lasso's, not larger.
@@ -195,7 +195,7 @@ LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOpti
 }
 
 LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  const Tuned first(design, design.splits(), alpha, {});
+  const Tuned first(design, design.splits(), alpha, {}, true);
   // Scaling a gene up is penalising it less. Each fold takes its weights from its own first fit.
   std::vector<Split> splits = design.splits();
   for (Index s = 0; s < length(splits); ++s) {

@@ -22,18 +22,41 @@ struct SplitSolver::Rounded {
   const Split& split;
 };
 
-// The same before rounding, for all rows, with a column for each slot.
+// The same before rounding, for all rows. Sparse genes are read again each time they are needed.
 struct SplitSolver::Exact {
+  Exact(const Design& design, const Indices& variables)
+      : design(design),
+        variables(variables),
+        is_held(design.x->dense() != nullptr),
+        memory(is_held ? 8 * design.x->height() * length(variables) : 0),
+        x(large_matrix<double>(design.x->height(), is_held ? length(variables) : 1)) {
+    parallel_ranges(is_held ? x.cols() : 0, 64, [&](Index first, Index count) {
+      for (Index slot = first; slot < first + count; ++slot) read(slot, slot);
+    });
+  }
+
   static Index column(Index slot, Index /*gene*/) { return slot; }
   static double center(Index /*gene*/) { return 0; }
   void add(const Combination<double>& slots, double* link) const {
-    slots.apply(x.data(), x.rows(), link, x.rows());
+    for (Index k = 0; k < length(slots.which); ++k)
+      kernels<double>().add_scaled(slots.weights[k], values(slots.which[k]), link, x.rows());
   }
   double dot(Index slot, Index /*gene*/, const double* residual) const {
-    return kernels<double>().dot(&x(0, slot), residual, x.rows());
+    return kernels<double>().dot(values(slot), residual, x.rows());
   }
 
-  MatrixD x;
+  const double* values(Index slot) const { return is_held ? &x(0, slot) : read(slot, 0); }
+  const double* read(Index slot, Index place) const {
+    design.x->exact_column(design.gene_of(variables[slot]),
+                           x.col(place).setZero().head(design.rows()));
+    return &x(0, place);
+  }
+
+  const Design& design;
+  const Indices& variables;
+  bool is_held;
+  Reservation memory;
+  mutable MatrixD x;
 };
 
 SplitSolver::SplitSolver(const Design& design, const Split& split)
@@ -131,14 +154,7 @@ bool SplitSolver::solve(Penalty penalty, double tolerance) {
 }
 
 double SplitSolver::polish(Penalty penalty, double tolerance) {
-  const Reservation memory(8 * design_.x->height() * set_.size());
-  Exact exact = {large_matrix<double>(design_.x->height(), set_.size())};
-  parallel_ranges(set_.size(), 64, [&](Index first, Index count) {
-    for (Index slot = first; slot < first + count; ++slot) {
-      design_.x->exact_column(design_.gene_of(set_.variables()[slot]),
-                              exact.x.col(slot).setZero().head(design_.rows()));
-    }
-  });
+  const Exact exact(design_, set_.variables());
   Loss<double> loss = design_.trait.new_loss<double>(split_);
   loss.intercepts = loss_.intercepts;
   const double worst = newton(exact, loss, penalty, tolerance);

@@ -49,6 +49,8 @@ void WorkingSet::admit(const Indices& wanted) {
 
 void WorkingSet::reweigh(std::unique_ptr<CurvatureRoot> root) {
   root_ = std::move(root);
+  if (design_.x->dense() == nullptr && design_.x->is_complete() && root_->row_weights() != nullptr)
+    sparse_.emplace(design_, split_, variables_, *root_->row_weights());
   if (size() == 0) return;
   for (Index slot = 0; slot < size(); ++slot) load_column(slot);
   if (!uses_gram()) return;
@@ -57,14 +59,15 @@ void WorkingSet::reweigh(std::unique_ptr<CurvatureRoot> root) {
   mirror_lower(square);
 }
 
-Curvature WorkingSet::curvature() const {
-  const MatrixF& matrix = uses_gram() ? gram_ : columns_;
-  return {matrix.data(), matrix.rows(), size(), diagonal_.data(), !uses_gram()};
+Curvature WorkingSet::curvature() {
+  Root* root = sparse_ ? static_cast<Root*>(&*sparse_) : this;
+  return {gram_.data(), gram_.rows(), size(), diagonal_.data(), uses_gram() ? nullptr : root};
 }
 
 void WorkingSet::reserve(Index old_size) {
   if (!uses_gram()) gram_.resize(0, 0);
-  if (size() <= columns_.cols()) return;
+  if (sparse_) diagonal_.conservativeResize(size());
+  if (sparse_ || size() <= columns_.cols()) return;
   const Index capacity = padded(std::min(design_.variables(), 64 + size() * 3 / 2));
   const Index height = design_.x->height() * design_.trait.links();
   memory_.resize(4 * capacity * (height + (uses_gram() ? capacity : 0)));
@@ -79,6 +82,10 @@ void WorkingSet::reserve(Index old_size) {
 }
 
 void WorkingSet::load_column(Index slot) {
+  if (sparse_) {
+    diagonal_[slot] = sparse_->load(slot);
+    return;
+  }
   const Index gene = design_.gene_of(variables_[slot]);
   float* column = &columns_(0, slot);
   root_->apply(design_.x->column(gene, split_, buffer_), split_.inverse_scale[gene],

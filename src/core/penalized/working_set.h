@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/data/design.h"
-#include "core/linalg/quadratic.h"
+#include "core/penalized/sparse_root.h"
 
 namespace omicsplan {
 
-class WorkingSet {
+// Where its columns are dense, it is their root too.
+class WorkingSet : private Root {
  public:
   WorkingSet(const Design& design, const Split& split);
 
@@ -19,7 +20,7 @@ class WorkingSet {
   // Sets the loss's curvature, and rebuilds the variables'.
   void reweigh(std::unique_ptr<CurvatureRoot> root);
 
-  Curvature curvature() const;
+  Curvature curvature();
   Index size() const { return length(variables_); }
   const Indices& variables() const { return variables_; }
   // -1 for a variable that is not held.
@@ -28,7 +29,14 @@ class WorkingSet {
  private:
   // Past this a pass over the columns costs less than a pass over their Gram matrix.
   bool uses_gram() const {
-    return holds_all_ || size() <= 2 * design_.rows() * design_.trait.links() + 128;
+    return holds_all_ || (!sparse_ && size() <= 2 * design_.rows() * design_.trait.links() + 128);
+  }
+  void clear() override { image_.setZero(columns_.rows()); }
+  void add(Index slot, float weight) override {
+    kernels<float>().add_scaled(weight, &columns_(0, slot), image_.data(), image_.size());
+  }
+  float dot(Index slot) const override {
+    return kernels<float>().dot(&columns_(0, slot), image_.data(), image_.size());
   }
   void reserve(Index old_size);
   void load_column(Index slot);
@@ -39,9 +47,10 @@ class WorkingSet {
   bool holds_all_ = false;
   Indices variables_, slots_;
   std::unique_ptr<CurvatureRoot> root_;
+  std::optional<SparseRoot> sparse_;  // in place of the two matrices
   MatrixF columns_;  // standardised, and times the root
   MatrixF gram_;
-  VectorF diagonal_, buffer_;
+  VectorF diagonal_, buffer_, image_;
   Reservation memory_;
 };
 
