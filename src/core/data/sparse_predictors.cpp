@@ -143,8 +143,8 @@ class SparsePredictors : public Predictors {
   void add_stored(const Combination<float>& genes, float* out, Index first,
                   Index count) const override {
     for (Index k = 0; k < length(genes.which); ++k) {
-      for_entries(genes.which[k], [&](int row, float value) {
-        if (row >= first && row < first + count) out[row - first] += genes.weights[k] * value;
+      for_entries(genes.which[k], [&, weight = genes.weights[k]](int row, float value) {
+        if (row >= first && row < first + count) out[row - first] += weight * value;
       });
     }
   }

@@ -20,7 +20,11 @@ bool QuadraticSolver::solve(const QuadraticProblem& problem, double tolerance, i
   prepare(problem);
   for (int cycle = 0; cycle < most_cycles; ++cycle) {
     check_cancelled();
-    sweep();
+    if (problem.curvature.root == nullptr) {
+      sweep();
+    } else {
+      sweep_root(tolerance);
+    }
     const double worst = worst_violation(problem_);
     if (worst <= tolerance) return true;
     conjugate_gradients(std::max(0.5 * tolerance, 0.03 * worst), 12 + 4 * std::min(cycle, 50));
@@ -50,10 +54,23 @@ void QuadraticSolver::prepare(const QuadraticProblem& problem) {
   }
 }
 
-void QuadraticSolver::sweep() {
+// Bringing the gradient up to date costs most of a sweep, so it waits while sweeps do well.
+void QuadraticSolver::sweep_root(double tolerance) {
+  Root& root = *problem_.curvature.root;
+  root.clear();
+  for (double before = sweep(); before > 2 * tolerance;) {
+    const double worst = sweep();
+    if (worst > 0.7 * before) break;
+    before = worst;
+  }
+  for (Index j = 0; j < problem_.curvature.size; ++j) problem_.gradient[j] += root.dot(j);
+}
+
+// Returns the worst violation that it met.
+double QuadraticSolver::sweep() {
   const Curvature& h = problem_.curvature;
   const Kernels<float>& kernel = kernels<float>();
-  if (h.root != nullptr) h.root->clear();
+  double worst = 0;
   for (Index j = 0; j < h.size; ++j) {
     const double beta = problem_.beta[j];
     double pull = problem_.gradient[j] + h.diagonal[j] * beta;
@@ -64,13 +81,14 @@ void QuadraticSolver::sweep() {
     const double next = excess > 0 && curvature > 0 ? std::copysign(excess, pull) / curvature : 0;
     problem_.beta[j] = next;
     const auto fall = static_cast<float>(beta - next);
+    worst = std::max(worst, std::abs(fall) * curvature);
     if (h.root != nullptr) {
       h.root->add(j, fall);
     } else {
       kernel.add_scaled(fall, h.matrix + j * h.step, problem_.gradient, padded(h.size));
     }
   }
-  for (Index j = 0; h.root != nullptr && j < h.size; ++j) problem_.gradient[j] += h.root->dot(j);
+  return worst;
 }
 
 void QuadraticSolver::find_support() {

@@ -9,8 +9,8 @@
 
 namespace omicsplan {
 
-// A matrix Z with H = Z'Z, which is smaller than H when it is sparse or far wider than it is tall. It
-// holds one image, a combination of its columns.
+// A matrix Z with H = Z'Z, which is smaller than H when it is sparse or far wider than it is tall.
+// It holds one image, a combination of its columns.
 class Root {
  public:
   Root() = default;
@@ -60,7 +60,8 @@ class QuadraticSolver {
 
  private:
   void prepare(const QuadraticProblem& problem);
-  void sweep();
+  double sweep();
+  void sweep_root(double tolerance);
   void find_support();
   void multiply(const Combination<float>& vector, VectorF& image);
   void conjugate_gradients(double target, int most_steps);

@@ -32,8 +32,10 @@ void SparseRoot::clear() {
 
 void SparseRoot::add(Index slot, float weight) {
   weight *= split_.inverse_scale[genes_[slot]];
-  for (const auto& [row, value] : x_.entries(genes_[slot]))
-    image_[row] += weight * value * weights_[row];
+  float* image = image_.data();
+  const float* weights = weights_.data();
+  for (const auto [row, value] : x_.entries(genes_[slot]))
+    image[row] += weight * value * weights[row];
   image_sum_ += weight * means_[slot] * total_weight_;
 }
 

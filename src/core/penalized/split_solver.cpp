@@ -126,6 +126,8 @@ QuadraticProblem SplitSolver::problem(Penalty penalty) {
 }
 
 void SplitSolver::extrapolate(const Solution& earlier, double ratio, Penalty penalty) {
+  // On sparse genes, a trial step costs more than the sweep that it would save.
+  if (set_.is_sparse()) return;
   VectorD moved = beta_;
   for (Index k = 0; k < length(earlier.which); ++k) {
     const Index slot = set_.slot_of(earlier.which[k]);

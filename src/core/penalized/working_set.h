@@ -21,6 +21,7 @@ class WorkingSet : private Root {
   void reweigh(std::unique_ptr<CurvatureRoot> root);
 
   Curvature curvature();
+  bool is_sparse() const { return sparse_.has_value(); }
   Index size() const { return length(variables_); }
   const Indices& variables() const { return variables_; }
   // -1 for a variable that is not held.
@@ -48,7 +49,7 @@ class WorkingSet : private Root {
   Indices variables_, slots_;
   std::unique_ptr<CurvatureRoot> root_;
   std::optional<SparseRoot> sparse_;  // in place of the two matrices
-  MatrixF columns_;  // standardised, and times the root
+  MatrixF columns_;                   // standardised, and times the root
   MatrixF gram_;
   VectorF diagonal_, buffer_, image_;
   Reservation memory_;
