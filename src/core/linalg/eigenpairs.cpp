@@ -1,6 +1,7 @@
 #include "core/linalg/eigenpairs.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "core/linalg/products.h"
 #include "core/linalg/symmetric_eigen.h"
@@ -43,15 +44,25 @@ Eigenpairs leading_eigenpairs(const std::function<MatrixF(const MatrixF&)>& mult
   Random random(0, {size, count});
   MatrixF basis(size, total), images(size, total);
   random.fill_normal(basis.data(), size * width);
-  for (Index first = 0; first < total; first += width) {
-    const Index columns = std::min(width, total - first);
-    if (first > 0) basis.middleCols(first, columns) = images.middleCols(first - width, columns);
-    orthonormalise(basis, first, columns, random);
-    images.middleCols(first, columns) = multiply(basis.middleCols(first, columns));
+  for (int restart = 0; restart < 20; ++restart) {
+    for (Index first = 0; first < total; first += width) {
+      const Index columns = std::min(width, total - first);
+      if (first > 0) basis.middleCols(first, columns) = images.middleCols(first - width, columns);
+      orthonormalise(basis, first, columns, random);
+      images.middleCols(first, columns) = multiply(basis.middleCols(first, columns));
+    }
+    const SymmetricEigen ritz(product(basis.transpose(), images));
+    const MatrixF leading = ritz.leading_vectors(count);
+    Eigenpairs pairs = {ritz.values().head(count), product(basis, leading),
+                        count < total ? ritz.values()[count] : 0};
+    const VectorF values = pairs.values.cast<float>();
+    const VectorF residuals =
+        (product(images, leading) - pairs.vectors * values.asDiagonal()).colwise().norm();
+    // Values far below the largest are lost in its rounding.
+    if (!(residuals.array() > 0.05F * values.array().abs() + 1e-4F * values[0]).any()) return pairs;
+    basis.leftCols(width) = product(basis, ritz.leading_vectors(width));
   }
-  const SymmetricEigen ritz(product(basis.transpose(), images));
-  return {ritz.values().head(count), product(basis, ritz.leading_vectors(count)),
-          count < total ? ritz.values()[count] : 0};
+  throw std::runtime_error("The leading eigenvectors did not converge.");
 }
 
 }  // namespace omicsplan

@@ -14,7 +14,8 @@ struct Eigenpairs {
 };
 
 // The leading `count` of a positive semidefinite matrix known by its products with blocks of
-// vectors: Rayleigh-Ritz on a block Krylov space of `depth` products (Musco and Musco 2015).
+// vectors: Rayleigh-Ritz on a block Krylov space of `depth` products (Musco and Musco 2015). It
+// restarts until each value is within 5% of an eigenvalue by its residual, and throws if none do.
 Eigenpairs leading_eigenpairs(const std::function<MatrixF(const MatrixF&)>& multiply, Index size,
                               Index count, Index depth);
 
