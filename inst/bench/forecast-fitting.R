@@ -93,10 +93,13 @@ fit_quantiles <- function(terms, outcome, weights, levels, link = NULL, ridge = 
 }
 
 # The link under which half of the cohorts best forecast the other half's medians and 80% intervals.
-choose_link <- function(rows, terms_of, outcome, floor) {
+choose_link <- function(rows, terms_of, outcome) {
+  # Nearly all that shuffled traits fall short of zero lies above the floor.
+  noise <- rows[rows$source == "shuffled" & rows$n >= 100, ]
+  floor <- -stats::quantile((noise$true_lasso + noise$true_ridge) / 2, 0.02, names = FALSE)
   links <- Map(c, floor = floor, knee = c(0.05, 0.1, 0.2))
   levels <- c(0.1, 0.5, 0.9)
-  weights <- row_weights(rows)
+  weights <- rows$weight
   odd <- match(rows$cohort, unique(rows$cohort)) %% 2 == 1
   loss <- function(link, used) {
     terms <- terms_of(rows, link, rows$n)
@@ -110,7 +113,7 @@ choose_link <- function(rows, terms_of, outcome, floor) {
 }
 
 fit_levels <- function(rows, terms, outcome, link) {
-  fit <- fit_quantiles(terms, outcome, row_weights(rows), plan$learnt_levels, link)
+  fit <- fit_quantiles(terms, outcome, rows$weight, plan$learnt_levels, link)
   c(fit, list(link = link))
 }
 
@@ -119,14 +122,11 @@ fit_lead <- function(rows) {
     location = plan$lead_terms(rows, rows$n, rows$lasso, TRUE),
     scale = cbind(constant = rep(1, nrow(rows)))
   )
-  fit_quantiles(terms, rows$true_lasso - rows$true_ridge, row_weights(rows), 0.5)$location
+  fit_quantiles(terms, rows$true_lasso - rows$true_ridge, rows$weight, 0.5)$location
 }
 
 learn_accuracy <- function(rows, cases) {
-  middle <- (rows$true_lasso + rows$true_ridge) / 2
-  # Nearly all that shuffled traits fall short of zero lies above the floor.
-  floor <- -stats::quantile(middle[rows$source == "shuffled" & rows$n >= 100], 0.02, names = FALSE)
-  link <- choose_link(rows, plan$accuracy_terms, middle, floor)
+  link <- choose_link(rows, plan$accuracy_terms, (rows$true_lasso + rows$true_ridge) / 2)
   lead <- fit_lead(rows)
   leads <- drop(plan$lead_terms(rows, rows$n, rows$lasso, TRUE) %*% lead)
   terms <- plan$accuracy_terms(rows, link, rows$n)
@@ -176,7 +176,9 @@ noise_ceiling <- function(cases, draws_of) {
 }
 
 learn_discovery <- function(rows, cases) {
-  link <- choose_link(rows, plan$discovery_terms, rows$true_called, 1 / stats::median(rows$genes))
+  # A share of a few genes is so coarse that its errors would drown the rest.
+  rows$weight <- rows$weight / ifelse(rows$source == "panel", 5, 1)
+  link <- choose_link(rows, plan$discovery_terms, rows$true_called)
   learnt <- fit_levels(rows, plan$discovery_terms(rows, link, rows$n), rows$true_called, link)
   c(learnt, faint = noise_ceiling(cases, function(pilot) plan$association_factor(pilot$evidence)))
 }
@@ -184,6 +186,7 @@ learn_discovery <- function(rows, cases) {
 learn <- function(cases) {
   overfit <- fit_overfit(cases)
   rows <- learning_rows(cases, overfit)
+  rows$weight <- row_weights(rows)
   list(
     accuracy = c(learn_accuracy(rows, cases), overfit = overfit),
     discovery = learn_discovery(rows, cases)
