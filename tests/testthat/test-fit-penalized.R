@@ -223,3 +223,19 @@ test_that("the lasso meets its conditions on real spectra", {
     expect_lt(penalized_violation(fit, soil$x[rows, ], soil$traits$Ciso[rows]), 0.001)
   }
 })
+
+test_that("a ridge of nearly collinear columns converges at the end of its path", {
+  x <- withr::with_seed(1, t(apply(matrix(rnorm(200 * 400), 400), 2, function(s) cumsum(cumsum(s)))))
+  y <- x[, 200] - 2 * x[, 230] + x[, 260]
+  fit <- expect_no_warning(fit_penalized(x, y, 0, seed = 1))
+  expect_near(predict(fit) / sd(y), cbind(1, x) %*% ridge_closed_form(x, y, glance(fit)$lambda) / sd(y), 1e-3)
+})
+
+test_that("a sparse lasso takes a few times its input's memory, and equals the dense one", {
+  x <- withr::with_seed(1, Matrix::rsparsematrix(3000, 3000, 0.02))
+  y <- as.vector(x[, 1:20] %*% rep(1, 20)) + withr::with_seed(2, rnorm(3000))
+  # The core counts what it takes against this, and a dense working set would need 300 MB.
+  fit <- withr::with_options(list(omicsplan.memory = 0.03), fit_penalized(x, y, seed = 1))
+  lambda <- glance(fit)$lambda
+  expect_near(coef(fit), coef(fit_penalized(as.matrix(x), y, lambda = lambda)), 1e-4)
+})

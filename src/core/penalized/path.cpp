@@ -220,7 +220,7 @@ class Rounds {
   // Returns how many positions all splits have finished.
   Index run_round() {
     if (all_held_) {
-      parallel_for(length(paths_), [&](Index s) { paths_[s]->advance_unchecked(); });
+      for_splits([&](Index s) { paths_[s]->advance_unchecked(); });
     } else {
       run_checked_round();
     }
@@ -247,10 +247,15 @@ class Rounds {
   }
 
  private:
+  // All rows take the longest, so they start first.
+  void for_splits(const std::function<void(Index)>& task) const {
+    parallel_for(length(paths_), [&](Index k) { task(length(paths_) - 1 - k); });
+  }
+
   void run_checked_round() {
     Indices next = {0};
     for (const auto& path : paths_) next.push_back(next.back() + path->round_size());
-    parallel_for(length(paths_), [&](Index s) {
+    for_splits([&](Index s) {
       if (next[s + 1] == next[s]) return;
       paths_[s]->advance(residuals_.middleCols(next[s], next[s + 1] - next[s]), products_of(s));
     });

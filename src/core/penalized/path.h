@@ -16,7 +16,8 @@ struct Paths {
 // A fold's fit only scores a penalty, so it may be looser than that of all rows, which is reported.
 double path_tolerance(const Split& split, Penalty penalty);
 
-// Records each split's held-out links in `curve`. A fold's solutions are empty unless it `keeps_folds`.
+// Records each split's held-out links in `curve`. A fold's solutions are empty unless it
+// `keeps_folds`.
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
                   Curve& curve, bool keeps_folds = false);
 

@@ -13,6 +13,8 @@ namespace {
 
 // The share of the penalty by which a converged fit may miss its optimality conditions.
 constexpr double promised_optimality = 0.01;
+// Rounding alone leaves a gradient of about 1e-6, so no ridge penalty counts as smaller than this.
+constexpr double least_ridge = 2e-3;
 
 // A gene that is in several links counts once.
 Index count_genes(const Design& design, const Solution& solution) {
@@ -63,9 +65,11 @@ LinearFit describe(const Design& design, const Split& whole, const Curve& curve,
 
 // Returns the worst violation as a share of the penalty. A relaxed fit keeps to the genes that it
 // starts with.
-double polish(const Design& design, const Split& whole, const Candidate& at, Solution& solution) {
+double polish(const Design& design, const Split& whole, const Candidate& at, Solution& solution,
+              double least_size = 1e-6, double share = 2e-5) {
   const Penalty penalty(design.trait, whole, at.alpha, at.lambda * at.relaxation);
-  const double tolerance = std::max(2e-5 * penalty.size(), 1e-9);
+  const double size = std::max(penalty.size(), least_size);
+  const double tolerance = std::max(share * size, 1e-9);
   SplitSolver solver(design, whole);
   Indices candidates;
   double worst = 0;
@@ -86,7 +90,7 @@ double polish(const Design& design, const Split& whole, const Candidate& at, Sol
     worst = std::max(worst, outside);
     if (outside <= tolerance) break;
   }
-  return worst / std::max(penalty.size(), 1e-6);
+  return worst / size;
 }
 
 double ridge_optimality(const Design& design, double lambda, const Solution& solution) {
@@ -107,8 +111,7 @@ double ridge_optimality(const Design& design, double lambda, const Solution& sol
   beta.array().colwise() *= static_cast<float>(penalty.l2) * design.factors.array();
   const VectorF pull =
       gradients(design, whole, loss.residual) - Eigen::Map<const VectorF>(beta.data(), beta.size());
-  // Rounding alone leaves a gradient of about 1e-6, whatever the penalty.
-  return pull.cwiseAbs().maxCoeff() / std::max(penalty.size(), 2e-3);
+  return pull.cwiseAbs().maxCoeff() / std::max(penalty.size(), least_ridge);
 }
 
 LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
@@ -120,9 +123,12 @@ LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
   const Candidate& chosen = curve.candidates[curve.best()];
   Solution& solution = path.solutions[curve.best()];
   double optimality = ridge_optimality(design, chosen.lambda, solution);
-  // With next to no penalty, components that single precision cannot hold begin to matter.
-  if (!quadratic && (optimality > promised_optimality / 10 || chosen.lambda == 0))
+  // With next to no penalty, what single precision cannot hold begins to matter.
+  if (!quadratic && chosen.lambda == 0) {
     optimality = polish(design, design.whole(), chosen, solution);
+  } else if (optimality > promised_optimality / 5) {
+    optimality = polish(design, design.whole(), chosen, solution, least_ridge, 1e-3);
+  }
   LinearFit fit = describe(design, design.whole(), curve, std::move(path), options.keeps_path);
   fit.optimality = optimality;
   fit.converged = fit.optimal = optimality <= promised_optimality;
