@@ -3,8 +3,8 @@
 
 # Growth runs from 0 at the pilot's size to 1 at an endless study, so no forecast runs away. `doubt`
 # falls to 0 as the pilot grows, and leaves the forecast for its own size at its own score. So does
-# the `room` above that score, as it runs out. `few` nears 1 when subjects far outnumber the genes, and there is
-# little left to learn.
+# the `room` above that score, as it runs out. `few` nears 1 when subjects far outnumber the genes,
+# and there is little left to learn.
 quantile_terms <- function(score, evidence, spread, growth, doubt, sizes, few, room = 1) {
   evidence <- room *
     (1 - few) *

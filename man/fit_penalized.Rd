@@ -93,7 +93,8 @@ folds of a default path take longer and looser steps, and start over if it falls
 This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
 term is divided by its standard deviation, so the fit does not depend on the trait's units.
 
-Sparse genes stay sparse, apart from those that a fold is solving for. That is all of them with
+Sparse genes stay sparse. For survival, many classes or missing values, those that a fold is
+solving for are made dense. So are all of them with
 principal components, through which a ridge regression of any trait but a continuous one goes
 too.
 

@@ -79,7 +79,8 @@ and the interval holds 80\% of it. The splits are fixed, so \code{seed} does not
 
 The study is taken to have the pilot's population, measurements, and shares of cases or events.
 Only the lasso and ridge have been back-tested, and without covariates. Their part is worked out
-as if they were normal, so a strong one of few levels gets too high an AUC, and \code{gain} too little.
+as if they were normal, so a strong one of few levels gets too high an AUC, and \code{gain} too
+little.
 
 From a model, studies of each size are simulated. The forecast is their mean, and the interval
 holds 80\% of them.
@@ -87,7 +88,8 @@ holds 80\% of them.
 The verdict is one of:
 \itemize{
 \item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal: its
-forecast is above those of 97\% of pilots with a shuffled trait. A target that is met without the genes needs none.
+forecast is above those of 97\% of pilots with a shuffled trait. A target that is met without
+the genes needs none.
 \item \code{"out of reach"}: its chance is under 2\% at the largest size.
 \item \code{"uncertain"}: anything between. A small pilot often shows nothing where a study would predict
 well, so the plan says how many more pilot samples would tell.

@@ -1,5 +1,5 @@
-# Scores plan_sample_size() and plan_discovery() on the public cohorts. The cohorts are dealt into six
-# groups, and each group is forecast with constants that were learnt from the others.
+# Scores plan_sample_size() and plan_discovery() on the public cohorts. The cohorts are dealt into
+# six groups, and each group is forecast with constants that were learnt from the others.
 #
 #   Rscript inst/bench/backtest.R
 #

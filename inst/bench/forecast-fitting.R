@@ -2,8 +2,9 @@
 
 plan <- asNamespace("omicsplan")
 
-# The share of the weight that each source of traits has. Real traits are the prior. Planted ones add
-# the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none, and panels the pilots of few genes.
+# The share of the weight that each source of traits has. Real traits are the prior. Planted ones
+# add the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none,
+# and panels the pilots of few genes.
 source_mix <- c(real = 0.68, planted = 0.18, shuffled = 0.045, panel = 0.095)
 
 # A row for each pilot and size, with what the pilot showed and what was really reached.
@@ -31,7 +32,8 @@ learning_rows <- function(cases, overfit) {
   vctrs::vec_rbind(!!!do.call(c, rows))
 }
 
-# A cohort with many traits counts for more, but not in proportion. So do the sizes that are planned.
+# A cohort with many traits counts for more, but not in proportion. So do the sizes that are
+# planned.
 row_weights <- function(rows) {
   traits <- stats::ave(
     match(rows$name, rows$name),
@@ -43,8 +45,8 @@ row_weights <- function(rows) {
   source_mix[rows$source] * weights / stats::ave(weights, rows$source, FUN = sum)
 }
 
-# Minimises a smoothed pinball loss of the outcome, with a faint ridge. Without a `link` the outcome is
-# linear in the terms. The terms are whitened, which the optimiser needs.
+# Minimises a smoothed pinball loss of the outcome, with a faint ridge. Without a `link` the outcome
+# is linear in the terms. The terms are whitened, which the optimiser needs.
 fit_quantiles <- function(terms, outcome, weights, levels, link = NULL, ridge = 1e-5) {
   weights <- weights / sum(weights)
   roots <- lapply(terms, function(x) chol(crossprod(x * sqrt(weights)) + diag(1e-4, ncol(x))))
