@@ -26,7 +26,7 @@ install:
 lint: install
 	sh tools/setup.sh develop
 	Rscript tools/lint.R
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) inst/bench/linalg.cpp
 	echo $(SOURCES) | xargs -n 1 -P 2 sh -c 'clang-tidy --quiet "$$0" -- $(COMPILE)'
 
 typecheck:

@@ -20,10 +20,9 @@ check_pilot_samples <- function(pilot) {
 
 # The trait in other units, or a count of the rows of a table that was sorted by the trait.
 refuse_giveaway <- function(pilot) {
-  names <- c(pilot$genes, pilot$covariate_terms)
   give_away <- function(gene, reason) {
     refuse(c(
-      "Column {some(names[gene])} gives the trait away: {reason}.",
+      "Column {some(c(pilot$genes, pilot$covariate_terms)[gene])} gives the trait away: {reason}.",
       i = "Remove it. If it is really known before the trait is, give {.code I(x)}."
     ))
   }
@@ -59,12 +58,13 @@ in_step_with <- function(x, values) {
 }
 
 refuse_pairs <- function(pilot, pairs, problem) {
-  names <- rownames(pilot$x) %||% seq_len(nrow(pilot$x))
+  pair <- pairs[1, ]
+  pair <- rownames(pilot$x)[pair] %||% pair
   refuse(c(
-    "{problem}, such as {some(names[pairs[1, 1]])} and {some(names[pairs[1, 2]])}. A model would be
+    "{problem}, such as {some(pair[1])} and {some(pair[2])}. A model would be
      tested on what it has seen.",
-    i = "Remove the copies, or say whose each sample is with {.arg subject}. If they are independent,
-         give {.code I(x)}."
+    i = "Remove the copies, or say whose each sample is with {.arg subject}. If they are
+         independent, give {.code I(x)}."
   ))
 }
 

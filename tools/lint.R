@@ -1,13 +1,14 @@
 # Lints all R code. What other files share is loaded first, so that lintr can see it.
 library(testthat)
 library(omicsplan)
+forecast <- c("forecast-tasks.R", "forecast-fitting.R", "backtest-plans.R")
 shared <- c(
   "vignettes/setup.R",
   Sys.glob("tests/testthat/helper-*.R"),
   Sys.glob(file.path(
     "inst",
     "bench",
-    c("data.R", "timing.R", "workloads.R", "screen-checks.R", "jobs-*.R")
+    c("data.R", "timing.R", "workloads.R", "screen-checks.R", "jobs-*.R", forecast)
   ))
 )
 invisible(lapply(shared, source))

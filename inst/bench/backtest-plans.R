@@ -2,6 +2,10 @@
 
 own_metric_of <- function(family) plan$families[[family]]$forecast$metrics[1]
 
+method_truth <- function(case, method, metric, n) {
+  truth_at(case$truth[case$truth$method == method, ], metric, n)
+}
+
 replan <- function(pilot, learnt, n, target = NULL, assurance = NULL) {
   goal <- list(target = target, assurance = assurance, specificity = 0.9)
   methods <- plan$read_methods(NULL, FALSE)

@@ -46,10 +46,6 @@ released_forecasts <- function(task, case) {
   c(case, list(released = if (file.exists(file)) readRDS(file)[1:12]))
 }
 
-method_truth <- function(case, method, metric, n) {
-  truth_at(case$truth[case$truth$method == method, ], metric, n)
-}
-
 # A row for each size, method and metric.
 forecast_rows <- function(case, pilot, number, learnt) {
   made <- replan(pilot, learnt, pilot$n)

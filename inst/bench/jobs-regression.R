@@ -1,6 +1,7 @@
 # Benchmark jobs for penalised regression, PCR and the sparsity study.
 
 regression_inputs <- list(
+  "90 x 1,500" = function() module_regression(90, 1500, 10),
   "120 x 1,000" = function() module_regression(120, 1000, 10),
   "300 x 17,205" = function() module_regression(300, 17205, 20, 0.3),
   "1,000 x 17,205" = function() module_regression(1000, 17205, 50, 0.3),

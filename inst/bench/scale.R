@@ -56,6 +56,20 @@ for (genes in c(2000, 20000)) {
   )
 }
 
+sparse_regression <- function(size) {
+  set.seed(1)
+  x <- Matrix::rsparsematrix(size, size, 0.02)
+  signal <- as.vector(x[, 1:100] %*% stats::rnorm(100))
+  list(x = x, y = signal + stats::rnorm(size, sd = stats::sd(signal)))
+}
+delayedAssign("sparse", sparse_regression(20000))
+record("fit_penalized(), sparse", "20,000 x 20,000 at 2%, 96 MB", sparse, function(data) {
+  fit_penalized(data$x, data$y)
+})
+record("glmnet(), one fold of it", "20,000 x 20,000 at 2%, 96 MB", sparse, function(data) {
+  glmnet::glmnet(data$x[-(1:2000), ], data$y[-(1:2000)], lambda.min.ratio = 0.01)
+})
+
 for (replicates in c(2500, 25000)) {
   input <- paste("a study of", commas(4 * replicates), "fits")
   delayedAssign(

@@ -225,10 +225,17 @@ test_that("the lasso meets its conditions on real spectra", {
 })
 
 test_that("a ridge of nearly collinear columns converges at the end of its path", {
-  x <- withr::with_seed(1, t(apply(matrix(rnorm(200 * 400), 400), 2, function(s) cumsum(cumsum(s)))))
+  x <- withr::with_seed(
+    1,
+    t(apply(matrix(rnorm(200 * 400), 400), 2, function(s) cumsum(cumsum(s))))
+  )
   y <- x[, 200] - 2 * x[, 230] + x[, 260]
   fit <- expect_no_warning(fit_penalized(x, y, 0, seed = 1))
-  expect_near(predict(fit) / sd(y), cbind(1, x) %*% ridge_closed_form(x, y, glance(fit)$lambda) / sd(y), 1e-3)
+  expect_near(
+    predict(fit) / sd(y),
+    cbind(1, x) %*% ridge_closed_form(x, y, glance(fit)$lambda) / sd(y),
+    1e-3
+  )
 })
 
 test_that("a sparse lasso takes a few times its input's memory, and equals the dense one", {
