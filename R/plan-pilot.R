@@ -2,10 +2,22 @@
 
 plan_from_pilot <- function(pilot, n, goal, methods, threads) {
   check_pilot_samples(pilot)
-  model <- new_resampling_model(pilot, threads)
+  model <- in_own_order(new_resampling_model(pilot, threads))
   evidence <- pilot_evidence(model, methods, goal$specificity, threads)
   plan <- forecast_pilot(evidence, model, n, goal, methods, learnt_constants()$accuracy)
   c(plan, describe_pilot(pilot, evidence$genes))
+}
+
+# Splits follow the rows, so these are put in an order that depends only on their values.
+in_own_order <- function(model) {
+  y <- as.matrix(model$y)
+  rows <- order(signif(Matrix::rowSums(model$x, na.rm = TRUE), 6), y[, 1])
+  model$x <- model$x[rows, , drop = FALSE]
+  model$y <- drop(y[rows, , drop = FALSE])
+  if (!is.null(model[["subjects"]])) {
+    model$subjects <- match(model$subjects[rows], unique(model$subjects[rows]))
+  }
+  model
 }
 
 describe_pilot <- function(pilot, genes) {
@@ -67,7 +79,7 @@ forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
     needs_signal = is.na(answer_target(unaided, goal)$n)
   )
   size <- leading_methods(forecasts, plan$answer)$n[1]
-  centres <- vapply(genes, function(draws) stats::median(draws[, sizes == size]), 0)
+  centres <- vapply(genes, function(draws) stats::median(draws[, match(size, sizes)]), 0)
   behind <- centres[[plan$answer$method]] - centres
   c(
     plan,

@@ -9,7 +9,8 @@
 #' was learnt from public cohorts, by setting small pilots beside what larger parts of the same
 #' cohort reached; `vignette("performance")` scores it on cohorts that were left out. All methods
 #' share that distribution, less what each falls short by in the pilot. The forecast is its median,
-#' and the interval holds 80% of it. The splits are fixed, so `seed` does not change such a plan.
+#' and the interval holds 80% of it. The splits are fixed, so neither `seed` nor the order of the
+#' samples changes such a plan.
 #'
 #' The study is taken to have the pilot's population, measurements, and shares of cases or events.
 #' Only the lasso and ridge have been back-tested, and without covariates. Their part is worked out

@@ -132,7 +132,7 @@ regression_jobs <- function() {
     lapply(inputs, penalized_job, "Elastic net", 0.5, 10),
     lapply(inputs, penalized_job, "Ridge", 0, 10),
     lapply(inputs, penalized_job, "Logistic lasso", 1, 5, two_classes),
-    lapply(inputs[2:3], pcr_job),
+    lapply(inputs[3:4], pcr_job),
     list(sparsity)
   )
 }

@@ -56,6 +56,7 @@ test_that("a plan's answer, table and plot agree", {
   expect_equal(10^ggplot2::layer_data(autoplot(average), 5)$xintercept, glance(average)$n)
   expect_identical(autoplot(average)$labels$title, paste(glance(average)$n, "samples"))
   expect_identical(plan(seed = 1), plan(seed = 2))
+  expect_equal(tidy(plan_sample_size(pilot$x[80:1, ], pilot$y[80:1])), tidy(plan()))
   expect_refusal(plan(target = 0.6), "one number named")
   expect_refusal(plan(target = c(auc = 0.8)), "one number named.*y == 1")
   expect_refusal(plan(target = c(gain = 0.1)), "covariates")
