@@ -3,15 +3,16 @@
 # Accuracy is on one scale for every family: the `strength`, a share of the trait's variation that
 # predictions explain. With covariates it is the share of what they leave.
 
-# The lasso and ridge stand for the shared truth, whichever methods are asked for.
-pilot_evidence <- function(model, methods, specificity, threads) {
+# The lasso and ridge stand for the shared truth, whichever methods are asked for. The smaller a
+# pilot, the more its score depends on the folds, so it is split until `tested` subjects were tested.
+pilot_evidence <- function(model, methods, specificity, threads, tested = 1600) {
   methods <- c(list(.lasso = study_method("lasso"), .ridge = study_method("ridge")), methods)
   if (count_free(model) > 0) {
     methods$.covariates <- study_method("lasso", lambda = 1e30)
   }
   subjects <- count_subjects(model)
   # Fixed splits, so that a plan depends on the pilot alone.
-  seeds <- seq_len(min(max(ceiling(400 / subjects), 2), 10))
+  seeds <- seq_len(max(ceiling(tested / max(subjects, 40)), 2))
   distinct <- methods[!duplicated(methods)]
   check_study_size(
     list(model),

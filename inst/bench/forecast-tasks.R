@@ -193,7 +193,13 @@ task_case <- function(task) {
       list(
         rows = rows,
         trait = model[c("family", "y", "classes")],
-        evidence = omicsplan:::pilot_evidence(model, omicsplan:::read_methods(NULL, FALSE), 0.9, 1),
+        evidence = omicsplan:::pilot_evidence(
+          model,
+          omicsplan:::read_methods(NULL, FALSE),
+          0.9,
+          1,
+          400
+        ),
         effects = omicsplan:::fit_effects(omicsplan:::associate_genes(model, 1))
       )
     }
