@@ -4,7 +4,7 @@
 # predictions explain. With covariates it is the share of what they leave.
 
 # The lasso and ridge stand for the shared truth, whichever methods are asked for. The smaller a
-# pilot, the more its score depends on the folds, so it is split until `tested` subjects were tested.
+# pilot, the more its score depends on the folds, so splits go on until they have `tested` so many.
 pilot_evidence <- function(model, methods, specificity, threads, tested = 1600) {
   methods <- c(list(.lasso = study_method("lasso"), .ridge = study_method("ridge")), methods)
   if (count_free(model) > 0) {
