@@ -25,12 +25,10 @@ binomial_family <- list(
   metrics = c("auc", "brier", "calibration_slope", "accuracy", "sensitivity"),
   score = function(observed, predicted, specificity) {
     c(
-      auc = area_under_roc(observed, predicted),
+      discrimination(observed, predicted, specificity),
       brier = mean((observed - predicted)^2),
-      calibration_slope = calibration_slope(observed, predicted),
-      accuracy = mean(observed == (predicted > 0.5)),
-      sensitivity = sensitivity_at(observed, predicted, 1 - specificity)
-    )
+      calibration_slope = calibration_slope(observed, predicted)
+    )[binomial_family$metrics]
   },
   curve = function(observed, predicted) {
     cbind(fpr = roc_rates, tpr = sensitivity_at(observed, predicted, roc_rates))
@@ -40,10 +38,8 @@ binomial_family <- list(
     metrics = c("auc", "r2", "rmse", "accuracy", "sensitivity"),
     score = function(observed, predicted, specificity) {
       c(
-        auc = area_under_roc(observed, predicted),
-        continuous_metrics(observed, predicted)[c("r2", "rmse")],
-        accuracy = mean(observed == (predicted > 0.5)),
-        sensitivity = sensitivity_at(observed, predicted, 1 - specificity)
+        discrimination(observed, predicted, specificity),
+        continuous_metrics(observed, predicted)[c("r2", "rmse")]
       )
     },
     at_strength = function(strength, y, pilot) {
@@ -67,6 +63,15 @@ binomial_family <- list(
     lacks = function(y, subjects) lacking_class(y, subjects)
   )
 )
+
+# What studies and plans both score.
+discrimination <- function(observed, predicted, specificity) {
+  c(
+    auc = area_under_roc(observed, predicted),
+    accuracy = mean(observed == (predicted > 0.5)),
+    sensitivity = sensitivity_at(observed, predicted, 1 - specificity)
+  )
+}
 
 # The gap, in standard deviations, between two classes' normal scores whose probabilities have this
 # R-squared. It is negative for predictions that are worse than none.

@@ -220,7 +220,7 @@ unconverged_cause <- function(core, data) {
       figure(core$optimality),
       "of lambda. Try a larger lambda."
     )
-  } else if (any(data$factors == 0)) {
+  } else if (count_free(data) > 0) {
     "A covariate may separate the trait in a fold, as a small batch does. Merge small categories."
   } else {
     "The genes separate the trait in a fold. Try a larger lambda."

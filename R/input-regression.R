@@ -129,8 +129,11 @@ read_subjects <- function(subject) {
   match(labels, unique(labels))
 }
 
+# The unpenalised columns of some data or of a model.
+count_free <- function(data) sum(data[["factors"]] == 0)
+
 check_covariate_count <- function(data) {
-  count <- sum(data$factors == 0)
+  count <- count_free(data)
   if (count > 0.8 * nrow(data$x) - 1) {
     refuse(c(
       "The covariates have {count} terms, too many to leave unpenalised with

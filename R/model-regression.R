@@ -229,7 +229,7 @@ print.omicsplan_regression_model <- function(x, ...) {
       commas(nrow(x$x)),
       " real samples of ",
       if (!is.null(x[["subjects"]])) paste(commas(max(x$subjects)), "subjects and "),
-      commas(ncol(x$x) - sum(x[["factors"]] == 0)),
+      commas(ncol(x$x) - count_free(x)),
       " genes, with ",
       trait
     )

@@ -29,6 +29,8 @@ geometric_sizes <- function(ends, count) {
   unique(as.integer(round(exp(seq(log(ends[1]), log(ends[2]), length.out = count)))))
 }
 
+with_sizes_between <- function(n) sort(union(n, geometric_sizes(range(n), 30)))
+
 # Larger is better once multiplied by this.
 direction <- function(metric) if (identical(metric, "rmse")) -1 else 1
 

@@ -62,7 +62,7 @@ plan_discovery <- function(
 }
 
 forecast_discovery <- function(evidence, effects, n, goal, learnt) {
-  sizes <- sort(union(n, geometric_sizes(range(n), 30)))
+  sizes <- with_sizes_between(n)
   shares <- pmax(discovery_draws(evidence, effects, sizes, goal$fdr, learnt), 0)
   draws <- list(
     genes = round(evidence$genes * shares),

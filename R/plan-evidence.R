@@ -31,8 +31,6 @@ pilot_evidence <- function(model, methods, specificity, threads, tested = 1600) 
   c(summarise_scores(model, scores), summarise_association(associate_genes(model, threads)))
 }
 
-count_free <- function(model) sum(model[["factors"]] == 0)
-
 # Each method's mean metrics: on the test rows if there are any, and else across the folds.
 score_replicates <- function(model, replicates, specificity) {
   family <- family_of(model)

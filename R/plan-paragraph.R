@@ -39,9 +39,7 @@ sample_plan_sentences <- function(plan) {
   )
 }
 
-counted <- function(count, one, many = paste0(one, "s")) {
-  paste(commas(count), if (count == 1) one else many)
-}
+counted <- function(count, noun) paste0(commas(count), " ", noun, if (count != 1) "s")
 
 listed <- function(words) sub(", ([^,]*)$", " and \\1", toString(words))
 
@@ -98,7 +96,7 @@ metric_value <- function(metric, value) {
   )
 }
 
-metric_words <- function(plan, metric, value = metric_value(metric, plan$target)) {
+metric_words <- function(plan, metric, value) {
   names <- c(
     rmse = "a root mean squared error",
     r2 = "an R-squared",

@@ -41,7 +41,7 @@ forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
   forecast <- forecast_of(trait)
   own <- forecast$metrics[1]
   y <- restored_trait(trait)
-  sizes <- sort(union(n, geometric_sizes(range(n), 30)))
+  sizes <- with_sizes_between(n)
   # The last size stands for any number of samples.
   ahead <- c(sizes, 1e3 * max(evidence$subjects, sizes))
   given <- list(
