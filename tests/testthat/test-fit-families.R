@@ -116,6 +116,25 @@ test_that("with no penalty the families are lm(), glm() and coxph(), ties includ
   }
 })
 
+test_that("a Cox fit meets its conditions where hazards differ beyond single precision", {
+  withr::local_seed(1)
+  x <- cbind(a = seq(-1, 1, length.out = 100), b = rnorm(100))
+  y <- survival::Surv(rank(-x[, 1] + rnorm(100, sd = 0.004)), rep(TRUE, 100))
+  fit <- fit_penalized(x, y, lambda = 1e-3)
+  expect_gt(max(abs(predict(fit, x))), 80)
+  expect_lt(penalized_violation(fit, x, y), 0.01)
+})
+
+test_that("covariates that separate the classes leave a converged fit", {
+  data <- toy_regression(15, 300)
+  y <- factor(rep(c("a", "b", "c"), 5))
+  clinic <- data.frame(clinic = replace(as.character(y), 1:2, c("b", "c")))
+  for (seed in 1:3) {
+    fit <- suppressWarnings(fit_penalized(data$x, y, covariates = clinic, seed = seed))
+    expect_true(glance(fit)$converged)
+  }
+})
+
 test_that("a study simulates, fits and scores every family", {
   scores <- c(
     many_class = "accuracy",

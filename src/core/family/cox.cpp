@@ -13,15 +13,12 @@ namespace {
 // sum of squares of a row's distance from the mean of the later rows, so the root needs one pass.
 class CoxRoot : public CurvatureRoot {
  public:
-  // `weight` holds each row's risk, and its risk times its cumulative hazard.
+  // `weight` holds each row's share of the risk among it and the later rows, and its risk times
+  // its cumulative hazard. Both fit in single precision, as the risks themselves may not.
   CoxRoot(const Indices& latest_first, const Table<float>& weight) : height_(weight.rows()) {
-    double at_risk = 0;
     for (const Index row : latest_first) {
-      if (!(weight(row, 0) > 0)) continue;
-      at_risk += weight(row, 0);
-      const double pull = weight(row, 0) / at_risk;
-      steps_.push_back({row, static_cast<float>(pull),
-                        static_cast<float>(std::sqrt(weight(row, 1) * (1 - pull)))});
+      const float pull = weight(row, 0);
+      if (pull > 0) steps_.push_back({row, pull, std::sqrt(weight(row, 1) * (1 - pull))});
     }
   }
 
@@ -68,14 +65,16 @@ class Cox : public FamilyOf<Cox> {
       hazards[time].second += weight * (1 - gone) / at_risk;
     });
     loss.weight.setZero(loss.link.rows(), 2);
-    double earlier = 0;
+    double later = 0, earlier = 0;
+    for (const Index row : order_) {
+      if (risk[row] > 0) loss.weight(row, 0) = static_cast<T>(risk[row] / (later += risk[row]));
+    }
     for (Index time = length(ends_) - 1; time >= 0; --time) {
       for (Index i = start(time); i < ends_[time]; ++i) {
         const Index row = order_[i];
         const double expected =
             risk[row] * (earlier + (died(row) ? hazards[time].second : hazards[time].first));
         loss.residual(row, 0) = static_cast<T>((died(row) ? share[row] : 0) - expected);
-        loss.weight(row, 0) = static_cast<T>(risk[row]);
         loss.weight(row, 1) = static_cast<T>(expected);
       }
       earlier += hazards[time].first;
@@ -104,11 +103,11 @@ class Cox : public FamilyOf<Cox> {
   Index start(Index time) const { return time > 0 ? ends_[time - 1] : 0; }
   bool died(Index row) const { return response_.values(row, 1) > 0; }
 
-  // Only ratios of hazards matter. The bounds keep every risk within single precision.
+  // Only ratios of hazards matter. The bounds keep every risk within double precision.
   template <class T>
   static Column<double> centred(const Table<T>& link, const Column<double>& weights) {
     const Column<double> values = link.col(0).template cast<double>();
-    return (values - (values * weights).sum() / weights.sum()).max(-70).min(70);
+    return (values - (values * weights).sum() / weights.sum()).max(-600).min(600);
   }
 
   // Calls visit(time, weight, gone, at_risk) for each death. Of d that are tied, each has their

@@ -125,6 +125,17 @@ QuadraticProblem SplitSolver::problem(Penalty penalty) {
   return {set_.curvature(), l1_.data(), l2_.data(), beta_.data(), gradient_.data()};
 }
 
+// Where a covariate separates the trait there is next to no curvature, and a Newton step has no
+// end. So coefficients are tied to where they are, the more loosely the smaller the `worst`
+// violation is (Levenberg 1944). That moves no solution.
+QuadraticProblem SplitSolver::damped(Penalty penalty, double worst) {
+  const QuadraticProblem posed = problem(penalty);
+  const auto tie = static_cast<float>(0.02 * worst);
+  l2_.array() += tie;
+  gradient_.head(set_.size()) += tie * beta_.cast<float>();
+  return posed;
+}
+
 void SplitSolver::extrapolate(const Solution& earlier, double ratio, Penalty penalty) {
   // On sparse genes, a trial step costs more than the sweep that it would save.
   if (set_.is_sparse()) return;
@@ -138,8 +149,7 @@ void SplitSolver::extrapolate(const Solution& earlier, double ratio, Penalty pen
 
 // An exact solve costs the cube of the nonzero coefficients, so the more there are, the longer the
 // iterative solver is given first.
-bool SplitSolver::solve_quadratic(Penalty penalty, double tolerance) {
-  const QuadraticProblem posed = problem(penalty);
+bool SplitSolver::solve_quadratic(const QuadraticProblem& posed, double tolerance) {
   const auto nonzero = [&] { return (beta_.array() != 0).count(); };
   if (!(collinear_ && nonzero() < 64)) {
     if (iterative_.solve(posed, tolerance, 4 + static_cast<int>(nonzero()) / 16)) return true;
@@ -151,7 +161,7 @@ bool SplitSolver::solve_quadratic(Penalty penalty, double tolerance) {
 }
 
 bool SplitSolver::solve(Penalty penalty, double tolerance) {
-  if (family_.is_quadratic()) return solve_quadratic(penalty, tolerance);
+  if (family_.is_quadratic()) return solve_quadratic(problem(penalty), tolerance);
   return newton(Rounded{*design_.x, split_}, loss_, penalty, tolerance) <= tolerance;
 }
 
@@ -199,7 +209,8 @@ double SplitSolver::newton(const Source& source, Loss<T>& loss, Penalty penalty,
     accepted_objective = objective;
     accepted_worst = worst;
     const double target = std::max(0.5 * tolerance, (curved ? 0.05 : 1e-4) * worst);
-    if (!solve_quadratic(penalty, target)) step = std::min(step + most_steps / 3, most_steps - 1);
+    if (!solve_quadratic(curved ? damped(penalty, worst) : problem(penalty), target))
+      step = std::min(step + most_steps / 3, most_steps - 1);
   }
 }
 

@@ -87,8 +87,9 @@ class SplitSolver {
   void update_gradient(const Source& source, const Loss<T>& loss);
   template <class Source, class T>
   double newton(const Source& source, Loss<T>& loss, Penalty penalty, double tolerance);
-  bool solve_quadratic(Penalty penalty, double tolerance);
+  bool solve_quadratic(const QuadraticProblem& posed, double tolerance);
   QuadraticProblem problem(Penalty penalty);
+  QuadraticProblem damped(Penalty penalty, double worst);
   void fit_slots();
 
   const Design& design_;
