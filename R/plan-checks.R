@@ -114,16 +114,21 @@ twin_pairs <- function(products, declared) {
   cbind(twins, max.col(-distances, "first")[twins])
 }
 
-# Pairs whose partial correlation stands out, if they share their `trait` beyond chance. Alike
-# samples often share a class, so with few values of the trait nearly all samples must be paired.
+# Each sample and its nearest by partial correlation, where that stands out, if such pairs share
+# their `trait` more often than merely similar samples do. Relatives often share a class too, so
+# with few values of the trait most samples must be paired, and nearly all pairs agree.
 matching_pairs <- function(products, declared, trait) {
   partial <- -stats::cov2cor(solve(stats::cov2cor(products) + 1 + diag(0.2, length(trait))))
-  others <- partial[!declared]
-  partial[declared] <- -1
-  pairs <- cbind(seq_along(trait), max.col(partial, "first"))
-  pairs <- pairs[partial[pairs] > stats::median(others) + 5 * stats::mad(others), , drop = FALSE]
-  pairs <- pairs[trait[pairs[, 1]] == trait[pairs[, 2]], , drop = FALSE]
+  closeness <- (partial - stats::median(partial[!declared])) / stats::mad(partial[!declared])
+  closeness[declared | is.na(closeness)] <- 0
+  same <- outer(trait, trait, "==")
+  pairs <- cbind(seq_along(trait), max.col(closeness, "first"))
+  pairs <- pairs[closeness[pairs] > 4, , drop = FALSE]
+  once <- !duplicated(cbind(pmin(pairs[, 1], pairs[, 2]), pmax(pairs[, 1], pairs[, 2])))
+  agree <- same[pairs][once]
   chance <- sum(class_shares(trait)^2)
-  needed <- if (chance < 0.05) 0.25 else 0.8
-  pairs[rep(nrow(pairs) >= needed * length(trait) && chance < 0.7, nrow(pairs)), , drop = FALSE]
+  similar <- max(chance, mean(same[closeness > 1 & closeness < 2.5]), na.rm = TRUE)
+  luck <- stats::pbinom(sum(agree) - 1, length(agree), similar, lower.tail = FALSE)
+  most <- nrow(pairs) > length(trait) / 2 && 1 - mean(agree) < 0.2 * (1 - chance)
+  pairs[same[pairs] & ((most && luck < 0.01) || (chance < 0.2 && luck < 1e-6)), , drop = FALSE]
 }

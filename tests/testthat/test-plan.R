@@ -173,6 +173,18 @@ test_that("repeats, copies and columns that give the trait away are refused", {
   expect_gt(tidy(plan_sample_size(I(cbind(x, dose = y)), y, 60))$r2, 0.9)
 })
 
+test_that("real repeated visits are noticed, and one visit of each patient is not taken for them", {
+  cohort <- real_data("cohorts/covid_olink_na.rds")
+  withr::local_seed(1)
+  visit <- ave(seq_along(cohort$groups), cohort$groups, FUN = seq_along)
+  read <- function(rows) read_regression(cohort$x[rows, ], cohort$traits$condition[rows])
+  for (draw in 1:5) {
+    rows <- which(cohort$groups %in% sample(cohort$groups[visit == 3], 25) & visit <= 3)
+    expect_refusal(check_pilot_samples(read(rows)), "repeated measures")
+    expect_no_error(check_pilot_samples(suppressMessages(read(sample(which(visit == 1), 75)))))
+  }
+})
+
 test_that("plans saved by the first release print, tidy and plot", {
   for (saved in readRDS(test_path("fixtures", "plans-1.rds"))) {
     expect_identical(tidy(saved$plan, "methods"), saved$table)
