@@ -57,6 +57,7 @@ binomial_family <- list(
       )
     },
     no_skill = function(y) 0.5,
+    tied = c("auc", "accuracy", "sensitivity"),
     counted = c("cases", "controls"),
     shares = function(y) c(cases = mean(y), controls = 1 - mean(y)),
     information = function(y) 4 * mean(y) * (1 - mean(y)),

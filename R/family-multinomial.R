@@ -68,6 +68,7 @@ multinomial_family <- list(
       list(accuracy = with_class_luck(accuracy, y, pilot))
     },
     no_skill = function(y) max(class_shares(y)),
+    tied = "accuracy",
     numbers = function(y) outer(y[, 1], unique(y[, 1]), "==") + 0,
     lacks = function(y, subjects) lacking_class(y, subjects)
   )

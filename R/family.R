@@ -42,6 +42,8 @@ forecast_defaults <- list(
   strength = function(scores, overfit = 1) 1 - (1 - scores[["r2"]]) / overfit,
   # The first metric, for predictions that know nothing.
   no_skill = function(y) 0,
+  # The metrics that tied predictions lower, beyond what their strength shows.
+  tied = character(),
   # The kinds of subject that a size is given in too, and their `shares`.
   counted = character(),
   shares = function(y) double(),

@@ -98,7 +98,7 @@ refuse_repeats <- function(pilot) {
     pairs <- matching_pairs(products, declared, vctrs::vec_group_id(pilot$y[rows, , drop = FALSE]))
   }
   if (nrow(pairs) > 0) {
-    problem <- paste(nrow(pairs), "samples look like repeated measures of one subject")
+    problem <- paste(nrow(pairs), "samples look like repeated measures, or close relatives")
     refuse_pairs(pilot, pairs, problem)
   }
 }

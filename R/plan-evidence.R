@@ -61,7 +61,6 @@ summarise_scores <- function(model, scores) {
     strengths = strengths,
     lasso = strengths[[".lasso"]],
     ridge = strengths[[".ridge"]],
-    base = base,
     subjects = count_subjects(model),
     free = count_free(model),
     quadratic = family_of(model)$is_quadratic,

@@ -50,7 +50,6 @@ forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
     luck = independent_normals(2),
     overfit = rep(1 + learnt$overfit / ahead, each = draw_count)
   )
-  base <- covariate_strength(evidence, ahead)
   genes <- Map(
     strength_draws,
     methods,
@@ -59,7 +58,7 @@ forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
     list(ahead),
     list(learnt)
   )
-  metrics_at <- function(strength) forecast$at_strength(base + (1 - base) * strength, y, given)
+  metrics_at <- beside_covariates(forecast, evidence, y, given, ahead)
   metrics <- lapply(genes, metrics_at)
   best <- do.call(pmax, lapply(unname(metrics), function(values) values[[own]][, length(ahead)]))
   alone <- metrics_at(0 * genes[[1]])
@@ -124,18 +123,6 @@ later_strength <- function(evidence, learnt) {
 leading_methods <- function(forecasts, answer) {
   size <- min(forecasts$n[which(forecasts$n >= answer$n)], max(forecasts$n))
   forecasts[forecasts$n == size, ]
-}
-
-# Draws of what the covariates alone explain. Each of their terms costs a subject's worth of error,
-# and an R-squared of b has a standard error of 2 sqrt(b / n) (1 - b).
-covariate_strength <- function(evidence, sizes) {
-  if (evidence$free == 0) {
-    return(0)
-  }
-  cost <- function(n) 1 + evidence$free / pmax(n - evidence$free - 1, 1)
-  best <- max(1 - (1 - evidence$base) / cost(0.9 * evidence$subjects), 0)
-  doubt <- (1 - best) / sqrt(evidence$subjects * evidence$information)
-  1 - outer(1 - pmin((sqrt(best) + doubt * independent_normals(3))^2, 1), cost(sizes))
 }
 
 # Adds what follows from a family's `metrics`, whose first is its own. `best` is the most of that

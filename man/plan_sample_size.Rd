@@ -79,9 +79,8 @@ and the interval holds 80\% of it. The splits are fixed, so neither \code{seed} 
 samples changes such a plan.
 
 The study is taken to have the pilot's population, measurements, and shares of cases or events.
-Only the lasso and ridge have been back-tested, and without covariates. Their part is worked out
-as if they were normal, so a strong one of few levels gets too high an AUC, and \code{gain} too
-little.
+With \code{covariates}, the distribution is for the share of what they leave. Of the methods, only the
+lasso and ridge have been back-tested.
 
 From a model, studies of each size are simulated. The forecast is their mean, and the interval
 holds 80\% of them.
@@ -97,8 +96,9 @@ well, so the plan says how many more pilot samples would tell.
 }
 
 A pilot is refused if it has identical samples, samples that look like undeclared repeats of one
-subject, or a column that gives the trait away. \code{I(x)} overrules that. Repeats that are no more
-alike than relatives are not always noticed, so do give \code{subject}.
+subject, or a column that gives the trait away. \code{I(x)} overrules that. Repeats are known by
+being alike and sharing their trait, so relatives who share it can be refused too; give their
+family as \code{subject}.
 }
 \section{Targets}{
 \tabular{lll}{

@@ -173,6 +173,15 @@ test_that("repeats, copies and columns that give the trait away are refused", {
   expect_gt(tidy(plan_sample_size(I(cbind(x, dose = y)), y, 60))$r2, 0.9)
 })
 
+test_that("a strong covariate of two levels gets the AUC of a yes-or-no test", {
+  withr::local_seed(1)
+  ill <- rep(c(TRUE, FALSE), each = 100)
+  marker <- factor(xor(ill, seq_along(ill) %% 100 < 15))
+  x <- matrix(rnorm(200 * 100), 200)
+  row <- tidy(plan_sample_size(x, ill, 800, covariates = data.frame(marker)))
+  expect_near(row$auc - row$gain, 0.85, 0.02)
+})
+
 test_that("real repeated visits are noticed, and one visit of each patient is not taken for them", {
   cohort <- real_data("cohorts/covid_olink_na.rds")
   withr::local_seed(1)
