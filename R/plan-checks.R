@@ -21,8 +21,9 @@ check_pilot_samples <- function(pilot) {
 # The trait in other units, or a count of the rows of a table that was sorted by the trait.
 refuse_giveaway <- function(pilot) {
   give_away <- function(gene, reason) {
+    kind <- if (gene > length(pilot$genes)) "The covariates' term" else "Column"
     refuse(c(
-      "Column {some(c(pilot$genes, pilot$covariate_terms)[gene])} gives the trait away: {reason}.",
+      "{kind} {some(c(pilot$genes, pilot$covariate_terms)[gene])} gives the trait away: {reason}.",
       i = "Remove it. If it is really known before the trait is, give {.code I(x)}."
     ))
   }
@@ -116,7 +117,8 @@ twin_pairs <- function(products, declared) {
 
 # Each sample and its nearest by partial correlation, where that stands out, if such pairs share
 # their `trait` more often than merely similar samples do. Relatives often share a class too, so
-# with few values of the trait most samples must be paired, and nearly all pairs agree.
+# with few values of the trait most samples must be paired; and if similar samples share it too,
+# nearly all pairs must agree.
 matching_pairs <- function(products, declared, trait) {
   partial <- -stats::cov2cor(solve(stats::cov2cor(products) + 1 + diag(0.2, length(trait))))
   closeness <- (partial - stats::median(partial[!declared])) / stats::mad(partial[!declared])
@@ -129,6 +131,8 @@ matching_pairs <- function(products, declared, trait) {
   chance <- sum(class_shares(trait)^2)
   similar <- max(chance, mean(same[closeness > 1 & closeness < 2.5]), na.rm = TRUE)
   luck <- stats::pbinom(sum(agree) - 1, length(agree), similar, lower.tail = FALSE)
-  most <- nrow(pairs) > length(trait) / 2 && 1 - mean(agree) < 0.2 * (1 - chance)
-  pairs[same[pairs] & ((most && luck < 0.01) || (chance < 0.2 && luck < 1e-6)), , drop = FALSE]
+  kappa <- (mean(agree) - chance) / (1 - chance)
+  needed <- if (similar < chance + 0.1 && luck < 0.001) 0.5 else 0.8
+  most <- nrow(pairs) > length(trait) / 2 && luck < 0.01 && kappa > needed
+  pairs[same[pairs] & (most || (chance < 0.2 && luck < 1e-6)), , drop = FALSE]
 }

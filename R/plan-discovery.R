@@ -63,7 +63,11 @@ plan_discovery <- function(
 
 forecast_discovery <- function(evidence, effects, n, goal, learnt) {
   sizes <- with_sizes_between(n)
-  shares <- pmax(discovery_draws(evidence, effects, sizes, goal$fdr, learnt), 0)
+  sure <- sure_calls(effects, evidence$genes, sizes - evidence$subjects, goal$fdr)
+  shares <- pmax(
+    discovery_draws(evidence, effects, sizes, goal$fdr, learnt),
+    rep(sure / evidence$genes, each = draw_count)
+  )
   draws <- list(
     genes = round(evidence$genes * shares),
     power = power_at_share(effects, shares, goal$fdr)

@@ -27,7 +27,26 @@ fit_effects <- function(found) {
     weights <- weights * drop(crossprod(chances, counts / drop(chances %*% weights))) + 0.1
     weights <- weights / sum(weights)
   }
-  list(weights = weights, columns = columns, freedom = freedom)
+  # Each gene's effect is at least this, for all genes at once, with a chance of about 90%.
+  least <- sqrt(statistics) - sqrt(stats::qchisq(1 - 0.1 / length(statistics), columns))
+  list(
+    weights = weights,
+    columns = columns,
+    freedom = freedom,
+    least = least[least > 0] / sqrt(size)
+  )
+}
+
+# How many of the `genes` are called if they have only those `least` effects. Empirical Bayes, and
+# what is learnt about it, would shrink a few clear genes towards the many that are not.
+sure_calls <- function(effects, genes, more, fdr) {
+  least <- sort(as.double(effects$least), decreasing = TRUE)
+  cutoffs <- sqrt(stats::qchisq(1 - fdr * seq_along(least) / genes, effects$columns))
+  vapply(
+    sqrt(test_size(effects$freedom + more, effects$columns)),
+    function(root) sum(stats::pnorm(root * least - cutoffs)),
+    0
+  )
 }
 
 # The share of genes that Benjamini and Hochberg's rule calls, with `more` subjects than the pilot:

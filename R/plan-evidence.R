@@ -54,7 +54,9 @@ summarise_scores <- function(model, scores) {
   forecast <- forecast_of(model)
   strengths <- vapply(scores$whole, forecast$strength, 0)
   strengths[is.na(strengths)] <- 0
-  base <- if (count_free(model) > 0) strengths[[".covariates"]] else 0
+  # Covariates cost no more than their terms do. A lower score comes from ties between folds.
+  free <- count_free(model)
+  base <- if (free > 0) max(strengths[[".covariates"]], -free / count_subjects(model)) else 0
   strengths <- (strengths - base) / max(1 - base, 1e-3)
   list(
     scores = scores,
@@ -62,7 +64,7 @@ summarise_scores <- function(model, scores) {
     lasso = strengths[[".lasso"]],
     ridge = strengths[[".ridge"]],
     subjects = count_subjects(model),
-    free = count_free(model),
+    free = free,
     quadratic = family_of(model)$is_quadratic,
     information = forecast$information(as.matrix(model$y))
   )

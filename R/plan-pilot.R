@@ -59,9 +59,9 @@ forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
     list(learnt)
   )
   metrics_at <- beside_covariates(forecast, evidence, y, given, ahead)
-  metrics <- lapply(genes, metrics_at)
+  metrics <- Map(metrics_at, genes, names(genes))
   best <- do.call(pmax, lapply(unname(metrics), function(values) values[[own]][, length(ahead)]))
-  alone <- metrics_at(0 * genes[[1]])
+  alone <- metrics_at(0 * genes[[1]], ".covariates")
   describe <- function(values) {
     values <- derive_metrics(values, goal, forecast$no_skill(y), best, if (evidence$free > 0) alone)
     lapply(values, function(draws) draws[, seq_along(sizes), drop = FALSE])

@@ -150,7 +150,7 @@ read_accuracy_goal <- function(source, target, assurance, specificity, prevalenc
     auc = two_classes,
     sensitivity = two_classes,
     concordance = "That needs a trait from survival::Surv().",
-    gain = "That needs a pilot with `covariates`.",
+    gain = "That needs a pilot with `covariates` that vary.",
     ppv = "That needs two classes, and a `prevalence`.",
     npv = "That needs two classes, and a `prevalence`."
   )

@@ -51,6 +51,11 @@ forecast_rows <- function(case, pilot, number, learnt) {
   made <- replan(pilot, learnt, pilot$n)
   table <- made$forecasts[made$forecasts$n %in% pilot$n, ]
   own <- plan$forecast_of(pilot$trait)$metrics
+  if (pilot$evidence$free > 0) {
+    alone <- case$truth[case$truth$method == "alone", ]
+    case$truth$gain <- case$truth[[own[1]]] - truth_at(alone, own[1], case$truth$n)
+    own <- c(own[1], "gain")
+  }
   rows_of <- function(table, metric, by) {
     plan$new_table(
       !!!case[c("cohort", "name", "source")],
@@ -133,6 +138,7 @@ coverage_groups <- function(rows) {
   real <- rows[rows$by == "Forecast" & rows$source == "real", ]
   own <- real[real$metric == vapply(real$family, own_metric_of, ""), ]
   r2 <- real[real$metric == "r2", ]
+  adjusted <- rows[rows$source %in% c("covariate", "levels"), ]
   c(
     list("Every trait's own metric" = own),
     split(real, paste(real$metric, "of", real$family)),
@@ -143,6 +149,13 @@ coverage_groups <- function(rows) {
       "R-squared of shuffled traits" = rows[rows$source == "shuffled" & rows$metric == "r2", ],
       "R-squared from 1 to 40 genes" = rows[rows$source == "panel" & rows$metric == "r2", ],
       "R-squared of planted traits" = rows[rows$source == "planted" & rows$metric == "r2", ]
+    ),
+    split(
+      adjusted,
+      paste(
+        ifelse(adjusted$metric == "gain", "Gain over", "Own metric with"),
+        ifelse(adjusted$source == "levels", "a synthetic covariate", "a real covariate")
+      )
     )
   )
 }
@@ -169,20 +182,23 @@ discovery_rows <- function(case, pilot, number, learnt) {
   rbind(rows_of("genes", pilot$evidence$genes), if (case$source == "real") rows_of("power", 1))
 }
 
-cases <- read_cases(released_forecasts)
+cases <- c(read_cases("cohort", released_forecasts), read_cases("marker"))
+adjusted <- read_cases("adjusted")
 cohorts <- vapply(cases, `[[`, "", "cohort")
 test_group <- function(left_out) {
   learnt <- learn(cases[!cohorts %in% left_out])
-  for_pilots <- function(describe) {
+  for_pilots <- function(describe, cases) {
     of_case <- function(case) {
       pilots <- tested_pilots(case)
       lapply(seq_along(pilots), function(number) describe(case, pilots[[number]], number, learnt))
     }
-    vctrs::vec_rbind(!!!unname(do.call(c, lapply(cases[cohorts %in% left_out], of_case))))
+    tested <- Filter(function(case) case$cohort %in% left_out, cases)
+    vctrs::vec_rbind(!!!unname(do.call(c, lapply(tested, of_case))))
   }
-  lapply(
-    list(forecasts = forecast_rows, discoveries = discovery_rows, plans = plan_rows),
-    for_pilots
+  list(
+    forecasts = for_pilots(forecast_rows, c(cases, adjusted)),
+    discoveries = for_pilots(discovery_rows, cases),
+    plans = for_pilots(plan_rows, cases)
   )
 }
 groups <- split(unique(cohorts), seq_along(unique(cohorts)) %% 6)

@@ -9,7 +9,7 @@ library(omicsplan)
 source("inst/bench/forecast-tasks.R")
 source("inst/bench/forecast-fitting.R")
 
-learnt <- learn(read_cases())
+learnt <- learn(c(read_cases("cohort"), read_cases("marker")))
 rows_of <- function(values, model, part) {
   data.frame(model = model, part = part, term = names(values) %||% part, value = signif(values, 5))
 }

@@ -76,6 +76,7 @@ task_model <- function(task, rows = seq_len(nrow(task$x))) {
   suppressMessages(resampling_model(
     I(task$x[rows, , drop = FALSE]),
     if (is.factor(y)) droplevels(y) else y,
+    covariates = task$covariates[rows, , drop = FALSE],
     subject = task$subject[rows],
     transform = "none",
     threads = 1
@@ -110,10 +111,11 @@ true_curve <- function(task, replicates) {
   metrics <- if (forecast$metrics[1] %in% c("auc", "accuracy")) {
     list(r2 = function(observed, predicted) forecast$score(observed, predicted, 0.9)[["r2"]])
   }
+  alone <- if (!is.null(task$covariates)) list(alone = study_method("lasso", lambda = 1e30))
   study <- suppressMessages(suppressWarnings(run_study(
     model,
     sizes,
-    NULL,
+    c(list("lasso", "ridge"), alone),
     replicates,
     metrics = metrics,
     test_rows = 500,
@@ -159,9 +161,9 @@ true_discoveries <- function(task, sizes) {
 }
 
 # A real trait with only 1 to 40 of its genes.
-panel_task <- function(task, number) {
+panel_task <- function(task, number, choose = function(genes, count) sample(genes, count)) {
   varied <- which(apply(task$x, 2, function(gene) max(table(gene)) < 0.7 * length(gene)))
-  genes <- sample(varied, min(length(varied), c(1, 2, 4, 8, 16, 40)[number]))
+  genes <- choose(varied, min(length(varied), c(1, 2, 4, 8, 16, 40)[number]))
   rows <- rowSums(!is.na(task$x[, genes, drop = FALSE])) > 0
   task[c("x", "y", "subject")] <- list(
     task$x[rows, genes, drop = FALSE],
@@ -173,12 +175,64 @@ panel_task <- function(task, number) {
   task
 }
 
+# The same with known markers: the 1 to 8 genes that go best with the trait in the whole cohort.
+marker_tasks <- function(cohort, label) {
+  real <- real_tasks(cohort, label)
+  lapply(1:4, function(number) {
+    task <- real[[1 + number %% length(real)]]
+    model <- task_model(task)
+    numbers <- omicsplan:::forecast_of(model)$numbers(as.matrix(model$y))
+    best <- function(genes, count) {
+      fits <- rowSums(stats::cor(task$x[, genes], numbers, use = "pairwise.complete.obs")^2)
+      genes[order(-fits)[seq_len(count)]]
+    }
+    task <- panel_task(task, number, best)
+    replace(task, "name", paste(task$name, "markers"))
+  })
+}
+
 cohort_tasks <- function(cohort, label) {
   real <- real_tasks(cohort, label)
   planted <- lapply(1:10, function(number) planted_task(cohort, label, number))
   shuffled <- lapply(real, shuffle_trait)
   panels <- lapply(1:6, function(number) panel_task(real[[1 + number %% length(real)]], number))
   c(real, shuffled, planted, panels)
+}
+
+# Real traits with a covariate: another of the cohort's traits, or three levels that are cut from
+# the trait itself and noise, and so are synthetic.
+adjusted_tasks <- function(cohort, label) {
+  traits <- traits_of(cohort)
+  adjust <- function(name, covariate, source) {
+    y <- replace(traits[[name]], is.na(covariate) | sample(length(covariate)) > 550, NA)
+    task <- new_task(cohort, label, y, paste(name, "with", source), source)
+    c(task, list(covariates = data.frame(covariate = covariate[!is.na(y)])))
+  }
+  others <- Filter(function(y) !inherits(y, "Surv"), traits)
+  real <- lapply(utils::head(names(traits), 3), function(name) {
+    other <- utils::tail(others[names(others) != name], 1)
+    if (length(other) > 0) adjust(name, other[[1]], "covariate")
+  })
+  y <- traits[[length(traits)]]
+  signal <- if (inherits(y, "Surv")) y[, 2] / rank(y[, 1])^0.3 else xtfrm(y)
+  levels <- rank(drop(scale(signal)) + stats::rnorm(length(signal), sd = stats::runif(1, 0.4, 1.2)))
+  Filter(length, c(real, list(adjust(names(traits)[length(traits)], cut(levels, 3), "levels"))))
+}
+
+pilot_case <- function(task, rows) {
+  model <- task_model(task, rows)
+  list(
+    rows = rows,
+    trait = model[c("family", "y", "classes")],
+    evidence = omicsplan:::pilot_evidence(
+      model,
+      omicsplan:::read_methods(NULL, FALSE),
+      0.9,
+      1,
+      400
+    ),
+    effects = omicsplan:::fit_effects(omicsplan:::associate_genes(model, 1))
+  )
 }
 
 # A task without its genes, with its `truth` and the evidence of its `pilots`.
@@ -188,34 +242,22 @@ task_case <- function(task) {
   sizes <- rep(c(40, 50, 60, 80, 100, 50, 25, 160), 5)[seq_len(40 * effort)]
   pilots <- lapply(sizes[sizes < max(truth$n)], function(size) {
     rows <- draw_pilot(task, size)
-    if (!is.null(rows)) {
-      model <- task_model(task, rows)
-      list(
-        rows = rows,
-        trait = model[c("family", "y", "classes")],
-        evidence = omicsplan:::pilot_evidence(
-          model,
-          omicsplan:::read_methods(NULL, FALSE),
-          0.9,
-          1,
-          400
-        ),
-        effects = omicsplan:::fit_effects(omicsplan:::associate_genes(model, 1))
-      )
-    }
+    # A covariate can equal the trait of a small pilot, which a plan refuses.
+    if (!is.null(rows)) tryCatch(pilot_case(task, rows), omicsplan_error = function(refusal) NULL)
   })
   c(task[c("cohort", "name", "source")], list(truth = truth, pilots = Filter(length, pilots)))
 }
 
 # They take about an hour of one core, so each cohort's are kept in build/. With OMICSPLAN_DATA's
 # cohorts, `with_tasks(function(task, case))` is then run on each.
-read_cases <- function(with_tasks = function(task, case) case) {
+read_cases <- function(kind = "cohort", with_tasks = function(task, case) case) {
+  tasks_of <- list(cohort = cohort_tasks, marker = marker_tasks, adjusted = adjusted_tasks)[[kind]]
   cohorts <- read_cohorts()
   dir.create("build/forecast", showWarnings = FALSE, recursive = TRUE)
   of_cohort <- function(seed) {
     set.seed(seed)
-    tasks <- cohort_tasks(cohorts[[seed]], names(cohorts)[seed])
-    file <- file.path("build", "forecast", paste0(names(cohorts)[seed], ".rds"))
+    tasks <- tasks_of(cohorts[[seed]], names(cohorts)[seed])
+    file <- file.path("build", "forecast", paste0(kind, "-", names(cohorts)[seed], ".rds"))
     if (!file.exists(file)) {
       cases <- lapply(tasks, task_case)
       set.seed(seed)

@@ -173,6 +173,14 @@ test_that("repeats, copies and columns that give the trait away are refused", {
   expect_gt(tidy(plan_sample_size(I(cbind(x, dose = y)), y, 60))$r2, 0.9)
 })
 
+test_that("a few clear genes are forecast as they stand", {
+  withr::local_seed(1)
+  ill <- rep(c(TRUE, FALSE), 25)
+  x <- matrix(rnorm(250), 50) + 2 * ill
+  expect_identical(tidy(plan_discovery(x[, 1, drop = FALSE], ill, 50))$genes, 1)
+  expect_identical(tidy(plan_discovery(x, ill, 100))$genes_lower, 5)
+})
+
 test_that("a strong covariate of two levels gets the AUC of a yes-or-no test", {
   withr::local_seed(1)
   ill <- rep(c(TRUE, FALSE), each = 100)
