@@ -55,7 +55,6 @@ ChainState to_state(const Rcpp::List& state) {
   if (state.containsElementNamed("offsets") && Rf_xlength(state["offsets"]) > 0) {
     result.drift = view_dense(state["drift"]);
     result.offsets = unpack<float>(state["offsets"], result);
-    result.direct.setZero(result.offsets.rows(), result.offsets.cols());
     result.sizes = unpack<std::uint8_t>(state["sizes"], result);
     result.size_weights = view_dense(state["size_weights"]);
   }

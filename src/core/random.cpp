@@ -1,5 +1,6 @@
 #include "core/random.h"
 
+#include <algorithm>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
@@ -75,6 +76,17 @@ double Random::beta(double a, double b) {
 double Random::poisson(double mean) {
   if (!(mean > 0)) return 0;
   return static_cast<double>(boost::random::poisson_distribution<Index, double>(mean)(*this));
+}
+
+void Random::fill_uniform(float* out, Index count) {
+  Random own = *this;
+  for (Index i = 0; i < count; i += 2) {
+    const result_type bits = own();
+    out[i] = static_cast<float>(static_cast<int>(bits >> 40U)) * 0x1p-24F;
+    out[std::min(i + 1, count - 1)] =
+        static_cast<float>(static_cast<int>((bits >> 8U) & 0xffffffU)) * 0x1p-24F;
+  }
+  *this = own;
 }
 
 __attribute__((flatten)) void Random::fill_normal(float* out, Index count) {

@@ -46,6 +46,7 @@ class Random {
   double beta(double a, double b);
   double poisson(double mean);
 
+  void fill_uniform(float* out, Index count);
   void fill_normal(float* out, Index count);
   MatrixF normal_matrix(Index rows, Index columns);
   Indices permutation(Index count);

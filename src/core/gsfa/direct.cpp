@@ -5,6 +5,7 @@
 #include "core/gsfa/direct.h"
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
 
 #include "core/gsfa/conjugate.h"
@@ -12,72 +13,109 @@
 #include "core/parallel.h"
 
 namespace omicsplan {
+namespace {
+
+void add_factors(const MatrixF& loadings, const VectorF& factors, float* genes) {
+  Combination<float> acting;
+  for (Index k = 0; k < factors.size(); ++k) {
+    if (factors[k] != 0) acting.add(k, factors[k]);
+  }
+  acting.apply(loadings.data(), loadings.rows(), genes, loadings.rows());
+}
+
+}  // namespace
 
 DirectConditional::DirectConditional(const ScreenData& data, const Priors& priors,
                                      const Nuisance& nuisance)
     : data_(data),
       priors_(priors),
       nuisance_(nuisance),
-      sums_(product(data.y().transpose(), data.root.leftCols(data.terms()))),
-      chances_(data.genes(), priors.direct_variances.size()) {}
+      grid_(priors.direct_variances.cast<float>()),
+      weights_(data.genes(), data.terms()),
+      rest_(Eigen::ArrayXf::Ones(padded(data.genes()))),
+      variance_(rest_),
+      draws_(rest_) {}
 
 Eigen::ArrayXf DirectConditional::own_mean(Index term, const MatrixF& totals) const {
-  Eigen::ArrayXf sum = sums_.col(term);
+  Eigen::ArrayXf sum = data_.term_sums.col(term);
   data_.overlaps[term].apply(totals.data(), totals.rows(), sum.data(), sum.size());
-  return sum / static_cast<float>(data_.design_gram(term, term));
+  sum *= 1 / cells(term);
+  return sum;
 }
 
 void DirectConditional::start(ChainState& state) const {
   const Index widest = priors_.direct_variances.size() - 1;
   state.drift.setZero(data_.terms(), state.factors());
-  state.direct.setZero(data_.genes(), data_.terms());
   state.sizes.setZero(data_.genes(), data_.terms());
   state.offsets = nuisance_.means;
   state.size_weights =
       (priors_.direct_weights / priors_.direct_weights.sum()).replicate(1, data_.terms());
   for (Index term = 0; term < data_.terms(); ++term) {
     if (nuisance_.roles[term] != Role::target) continue;
-    const auto cells = static_cast<float>(data_.design_gram(term, term));
-    const auto large = sums_.col(term).array().square() > 25 * cells;
+    const auto large = data_.term_sums.col(term).array().square() > 25 * cells(term);
     state.sizes.col(term) = large.cast<std::uint8_t>() * static_cast<std::uint8_t>(widest);
   }
 }
 
 void DirectConditional::draw(ChainState& state, Random& random) {
-  MatrixF totals = state.offsets;
-  add_product(totals, state.loadings,
+  find_precisions(state);
+  totals_ = state.offsets;
+  add_product(totals_, state.loadings,
               MatrixF((state.beta + state.drift).cast<float>()).transpose());
   for (Index term = 0; term < data_.terms(); ++term) {
     check_cancelled();
-    const Eigen::ArrayXf mean = own_mean(term, totals) - nuisance_.means.col(term).array();
-    noise_ = state.noise_variance / static_cast<float>(data_.design_gram(term, term));
-    slab_ = state.sizes.col(term).unaryExpr(
-        [&](std::uint8_t size) { return static_cast<float>(priors_.direct_variances[size]); });
-    const VectorF factor_mean = draw_factor_mean(term, mean, state, random);
-    const Eigen::ArrayXf rest = mean - (state.loadings * factor_mean).array();
-    if (nuisance_.roles[term] == Role::target) draw_sizes(term, rest, state, random);
-    draw_gene_effects(term, rest, state, random);
-    const VectorF shift = (state.beta.row(term) + state.drift.row(term)).cast<float>();
-    totals.col(term) = state.offsets.col(term) + state.loadings * shift;
+    const Eigen::ArrayXf mean = own_mean(term, totals_) - nuisance_.means.col(term).array();
+    rest_.head(mean.size()) = mean;
+    add_factors(state.loadings, -draw_factor_mean(term, mean, state, random), rest_.data());
+    if (nuisance_.roles[term] == Role::target) draw_sizes(term, state, random);
+    draw_offsets(term, state, random);
+    totals_.col(term) = state.offsets.col(term);
+    add_factors(state.loadings, (state.beta.row(term) + state.drift.row(term)).cast<float>(),
+                &totals_(0, term));
+  }
+}
+
+// No term's depends on another's draw, so one product with the pairs of loadings gives them all.
+void DirectConditional::find_precisions(const ChainState& state) {
+  for (Index term = 0; term < data_.terms(); ++term) {
+    auto weights = weights_.col(term).array();
+    weights = slabs(term, state);
+    weights = (weights + state.noise_variance.array() * (1 / cells(term)) +
+               nuisance_.variances.col(term).array())
+                  .inverse();
+  }
+  constexpr Index run = 256;
+  const Index factors = state.factors();
+  MatrixF pairs(run, factors * (factors + 1) / 2);
+  precisions_.setZero(data_.terms(), pairs.cols());
+  for (Index first = 0; first < data_.genes(); first += run) {
+    const Index count = std::min(run, data_.genes() - first);
+    const auto loadings = state.loadings.middleRows(first, count);
+    for (Index k = 0, pair = 0; k < factors; ++k) {
+      for (Index l = 0; l <= k; ++l)
+        pairs.col(pair++).head(count) = loadings.col(k).cwiseProduct(loadings.col(l));
+    }
+    add_product(precisions_, weights_.middleRows(first, count).transpose(), pairs.topRows(count));
   }
 }
 
 // Draws beta and the drift, and returns the mean factors of the term's cells. With A the precision
 // that the genes give that mean, and r its variance about beta, beta's is (I + r A)^-1 A.
 VectorF DirectConditional::draw_factor_mean(Index term, const Eigen::ArrayXf& mean,
-                                            ChainState& state, Random& random) {
+                                            ChainState& state, Random& random) const {
   const Index factors = state.factors();
-  const Eigen::ArrayXf root = (noise_ + slab_ + nuisance_.variances.col(term).array()).rsqrt();
-  weighted_.resize(mean.size(), factors + 1);
-  weighted_.leftCols(factors) = root.matrix().asDiagonal() * state.loadings;
-  weighted_.col(factors) = root * mean;
-  const MatrixD moments = product(weighted_.transpose(), weighted_).cast<double>();
-  const auto precision = moments.topLeftCorner(factors, factors);
+  const Eigen::ArrayXf weighted = weights_.col(term).array() * mean;
+  MatrixD moments(factors, factors + 1);
+  for (Index k = 0, pair = 0; k < factors; ++k) {
+    for (Index l = 0; l <= k; ++l) moments(k, l) = moments(l, k) = precisions_(term, pair++);
+    moments(k, factors) = kernels<float>().dot(&state.loadings(0, k), weighted.data(), mean.size());
+  }
+  const auto precision = moments.leftCols(factors);
 
   const double drift_variance = nuisance_.drift_variances[term];
   const double spread = drift_variance + 1 / data_.design_gram(term, term);
   const Eigen::LLT<MatrixD> shrink(MatrixD::Identity(factors, factors) + spread * precision);
-  const MatrixD marginal = shrink.solve(moments.topRows(factors));
+  const MatrixD marginal = shrink.solve(moments);
   VectorD pull = marginal.col(factors);
   if (nuisance_.roles[term] == Role::target) {
     pull -= marginal.leftCols(factors) * state.beta.row(term).transpose();
@@ -98,46 +136,57 @@ VectorF DirectConditional::draw_factor_mean(Index term, const Eigen::ArrayXf& me
 }
 
 // Which normal of the grid each gene's direct effect comes from, and the guide's weights on them.
-void DirectConditional::draw_sizes(Index term, const Eigen::ArrayXf& rest, ChainState& state,
-                                   Random& random) {
-  const VectorD& grid = priors_.direct_variances;
-  const Eigen::ArrayXf base = noise_ + nuisance_.variances.col(term).array();
-  const Eigen::ArrayXf half_squares = rest.square() / 2;
-  // Against the widest normal no exponent is positive, so none overflows.
-  const Eigen::ArrayXf widest = half_squares / (base + static_cast<float>(grid.maxCoeff()));
-  for (Index size = 0; size < grid.size(); ++size) {
-    const Eigen::ArrayXf root = (base + static_cast<float>(grid[size])).rsqrt();
-    const auto weight = static_cast<float>(std::max(state.size_weights(size, term), 1e-20));
-    chances_.col(size) = weight * root * (widest - half_squares * root.square()).max(-80.0F).exp();
-    if (size > 0) chances_.col(size) += chances_.col(size - 1);
-  }
+void DirectConditional::draw_sizes(Index term, ChainState& state, Random& random) {
+  const Index genes = data_.genes();
+  variance_.head(genes) = state.noise_variance * (1 / cells(term)) + nuisance_.variances.col(term);
+  const VectorF weights = state.size_weights.col(term).cwiseMax(1e-20).cast<float>();
+  random.fill_uniform(draws_.data(), genes);
+  pick_normals({static_cast<int>(grid_.size()), weights.data(), grid_.data(), genes, rest_.data(),
+                variance_.data()},
+               draws_.data());
+  const auto picked = draws_.head(genes);
+  state.sizes.col(term) = picked.cast<std::uint8_t>();
   VectorD counts = priors_.direct_weights;
-  for (Index gene = 0; gene < rest.size(); ++gene) {
-    const double mark = random.uniform() * chances_(gene, grid.size() - 1);
-    Index size = 0;
-    while (size + 1 < grid.size() && mark >= chances_(gene, size)) ++size;
-    state.sizes(gene, term) = static_cast<std::uint8_t>(size);
-    slab_[gene] = static_cast<float>(grid[size]);
-    ++counts[size];
+  auto at_least = static_cast<float>(genes);
+  for (Index size = 0; size < counts.size(); ++size) {
+    const float above = (picked - static_cast<float>(size)).max(0.0F).min(1.0F).sum();
+    counts[size] = random.gamma(counts[size] + at_least - above);
+    at_least = above;
   }
-  for (Index size = 0; size < grid.size(); ++size) counts[size] = random.gamma(counts[size]);
   state.size_weights.col(term) = counts / counts.sum();
 }
 
-// First D + U, and then how it divides.
-void DirectConditional::draw_gene_effects(Index term, const Eigen::ArrayXf& rest, ChainState& state,
-                                          Random& random) const {
-  const Eigen::ArrayXf prior = slab_ + nuisance_.variances.col(term).array();
-  const Eigen::ArrayXf kept = prior / (prior + noise_);
-  const Eigen::ArrayXf both =
-      kept * rest + (kept * noise_).sqrt() * random.normal_matrix(rest.size(), 1).array();
-  state.offsets.col(term) = nuisance_.means.col(term) + both.matrix();
-  state.direct.col(term).setZero();
-  for (Index gene = 0; gene < rest.size(); ++gene) {
-    if (slab_[gene] == 0) continue;
-    const float share = slab_[gene] / prior[gene];
-    state.direct(gene, term) = share * both[gene] + std::sqrt(slab_[gene] * (1 - share)) *
-                                                        static_cast<float>(random.normal());
+// D + U.
+void DirectConditional::draw_offsets(Index term, ChainState& state, Random& random) {
+  const Index genes = data_.genes();
+  const auto noise = state.noise_variance.array() * (1 / cells(term));
+  auto kept = variance_.head(genes);
+  kept = slabs(term, state);
+  kept += nuisance_.variances.col(term).array();
+  kept /= kept + noise;
+  random.fill_normal(draws_.data(), genes);
+  state.offsets.col(term) = nuisance_.means.col(term).array() + kept * rest_.head(genes) +
+                            (kept * noise).sqrt() * draws_.head(genes);
+}
+
+void DirectConditional::divide_offsets(ChainState& state, Random& random) const {
+  state.direct.setZero(data_.genes(), data_.terms());
+  Indices acting(data_.genes());
+  VectorF normals(data_.genes());
+  for (Index term = 0; term < data_.terms(); ++term) {
+    Index count = 0;
+    for (Index gene = 0; gene < data_.genes(); ++gene) {
+      acting[count] = gene;
+      count += static_cast<Index>(state.sizes(gene, term) > 0);
+    }
+    random.fill_normal(normals.data(), count);
+    for (Index k = 0; k < count; ++k) {
+      const Index gene = acting[k];
+      const float slab = grid_[state.sizes(gene, term)];
+      const float share = slab / (slab + nuisance_.variances(gene, term));
+      state.direct(gene, term) = share * (state.offsets(gene, term) - nuisance_.means(gene, term)) +
+                                 std::sqrt(slab * (1 - share)) * normals[k];
+    }
   }
 }
 
@@ -146,9 +195,8 @@ VectorF DirectConditional::sums_of_squares(const ChainState& state) const {
   VectorF squares = data_.sums_of_squares;
   for (Index term = 0; term < data_.terms(); ++term) {
     const auto offsets = state.offsets.col(term).array();
-    const auto cells = static_cast<float>(data_.design_gram(term, term));
-    squares.array() -=
-        offsets * (sums_.col(term).array() + cells * (own_mean(term, state.offsets) - offsets));
+    squares.array() -= offsets * (data_.term_sums.col(term).array() +
+                                  cells(term) * (own_mean(term, state.offsets) - offsets));
   }
   return squares;
 }

@@ -18,25 +18,33 @@ class DirectConditional {
   // Draws every term's effects in turn, and their priors.
   void draw(ChainState& state, Random& random);
 
+  // Draws how much of each offset is D, which only the summaries need.
+  void divide_offsets(ChainState& state, Random& random) const;
+
   // Of each gene, less its effects that pass through no factor.
   VectorF sums_of_squares(const ChainState& state) const;
 
  private:
+  float cells(Index term) const { return static_cast<float>(data_.design_gram(term, term)); }
+  auto slabs(Index term, const ChainState& state) const {
+    return state.sizes.col(term).array().unaryExpr([this](std::uint8_t k) { return grid_[k]; });
+  }
+  void find_precisions(const ChainState& state);
   Eigen::ArrayXf own_mean(Index term, const MatrixF& totals) const;
   VectorF draw_factor_mean(Index term, const Eigen::ArrayXf& mean, ChainState& state,
-                           Random& random);
-  void draw_sizes(Index term, const Eigen::ArrayXf& rest, ChainState& state, Random& random);
-  void draw_gene_effects(Index term, const Eigen::ArrayXf& rest, ChainState& state,
-                         Random& random) const;
+                           Random& random) const;
+  void draw_sizes(Index term, ChainState& state, Random& random);
+  void draw_offsets(Index term, ChainState& state, Random& random);
 
   const ScreenData& data_;
   const Priors& priors_;
   const Nuisance& nuisance_;
-  MatrixF sums_;  // Y'G
-  // Of the term being drawn: the variance of a gene's mean, and the prior variance of its effect.
-  Eigen::ArrayXf noise_, slab_;
-  Eigen::ArrayXXf chances_;
-  MatrixF weighted_;
+  VectorF grid_;
+  MatrixF totals_;      // each term's whole effect on each gene
+  MatrixF weights_;     // the precision of each term's mean of each gene, about its factors' part
+  MatrixF precisions_;  // a row for each term: the lower triangle of W' diag(weights) W
+  // Of the term being drawn, padded: that mean less that part, its variance without D, and scratch.
+  Eigen::ArrayXf rest_, variance_, draws_;
 };
 
 }  // namespace omicsplan

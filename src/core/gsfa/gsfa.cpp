@@ -26,8 +26,9 @@ std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptio
                       nuisance);
   MatrixD trace(3 + options.factors, options.iterations / thinning);
   for (Index done = 1; done <= options.iterations; ++done) {
-    sampler.iterate();
-    if (done > options.iterations - options.keep) posterior.add(sampler);
+    const bool kept = done > options.iterations - options.keep;
+    sampler.iterate(kept);
+    if (kept) posterior.add(sampler);
     if (done % thinning == 0)
       record(sampler.state(), options.contrasts, trace.col(done / thinning - 1));
     progress.advance();

@@ -57,11 +57,11 @@ void Posterior::add_contrast(Index c, const ChainState& state, const MatrixF& ac
   }
   batch_sums_.col(c).array() += total;
   batch_squares_.col(c).array() += total.square();
-  for (Index j = 0; j < total.size(); ++j) {
-    totals.positive(j, c) += static_cast<float>(total[j] > std::max(shift[j], 0.0F));
-    totals.negative(j, c) += static_cast<float>(total[j] < std::min(shift[j], 0.0F));
-    totals.acting(j, c) += static_cast<float>(total[j] != shift[j]);
-  }
+  // Eigen vectorises these, but not comparisons.
+  const auto is_positive = [](const auto& values) { return (values.max(0.0F) * 1e37F).min(1.0F); };
+  totals.positive.col(c).array() += is_positive(total - shift.max(0.0F));
+  totals.negative.col(c).array() += is_positive(shift.min(0.0F) - total);
+  totals.acting.col(c).array() += is_positive((total - shift).abs());
   if (factors.draws.cols() > 0)
     factors.draws.col(added_).segment(c * total.size(), total.size()) = total;
 }

@@ -12,7 +12,7 @@
 namespace omicsplan {
 namespace {
 
-enum Stream : Index { factor_stream, absent_stream, gene_stream, prior_stream };
+enum Stream : Index { factor_stream, absent_stream, gene_stream, prior_stream, direct_stream };
 
 // A matrix whose Gram matrix is distributed as that of `rows` rows of standard normals: Bartlett's
 // decomposition, cut short if there are fewer rows than columns.
@@ -36,11 +36,15 @@ Sampler::Sampler(const ScreenData& data, const Priors& priors,
 }
 
 // Streams are keyed by the iteration, so a continued chain equals one that never stopped.
-void Sampler::iterate() {
+void Sampler::iterate(bool kept) {
   const Seed seed = derive_seed(seed_, {state_.iterations++});
   Random random(seed, {prior_stream});
   if (direct_) {
     direct_->draw(state_, random);
+    if (kept) {
+      Random own(seed, {direct_stream});
+      direct_->divide_offsets(state_, own);
+    }
     draw_factors(seed);
     add_product(products_.bottomRows(data_.genes()), state_.offsets,
                 products_.topRows(data_.terms()), -1);

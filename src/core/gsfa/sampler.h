@@ -13,7 +13,8 @@ class Sampler {
   Sampler(const ScreenData& data, const Priors& priors, const std::optional<Nuisance>& nuisance,
           ChainState start, Seed seed);
 
-  void iterate();
+  // Only a draw that is `kept` has its direct effects.
+  void iterate(bool kept);
 
   const ChainState& state() const { return state_; }
   // The factors' conditional mean in the last iteration was [G Y] times this.

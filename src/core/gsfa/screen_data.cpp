@@ -29,6 +29,7 @@ ScreenData::ScreenData(const Expression& expression, const SparseView& design, b
     read(0, root);
   }
   design_gram = gram(MatrixD(root.leftCols(terms()).cast<double>()));
+  term_sums = product(y().transpose(), root.leftCols(terms()));
   overlaps.resize(terms());
   for (Index m = 0; m < terms(); ++m) {
     for (Index other = 0; other < terms(); ++other) {

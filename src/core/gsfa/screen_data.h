@@ -30,6 +30,7 @@ class ScreenData {
   MatrixF root;
   MatrixD design_gram;
   std::vector<Combination<float>> overlaps;  // for each term, minus G'G off its diagonal
+  MatrixF term_sums;                         // Y'G
   VectorF sums_of_squares;
 
  private:

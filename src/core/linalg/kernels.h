@@ -59,7 +59,20 @@ struct Kernels {
   void (*reflect_strip)(T* strip, const T* v, Size size);
 };
 
-using KernelSet = std::tuple<Kernels<float>, Kernels<double>>;
+// Values that each come from one of a few centred normals, whose variances are theirs plus the
+// value's own. Arrays of values are padded to 16.
+struct NormalMixture {
+  static constexpr int most = 8;
+  int count;
+  const float *weights, *variances;  // the widest last
+  std::ptrdiff_t size;
+  const float *values, *own_variances;
+};
+
+// Turns a uniform draw for each value into the number of the normal that it came from.
+using PickNormals = void (*)(const NormalMixture& mixture, float* draws);
+
+using KernelSet = std::tuple<Kernels<float>, Kernels<double>, PickNormals>;
 
 KernelSet baseline_kernels();
 KernelSet avx2_kernels();
@@ -76,6 +89,10 @@ extern KernelSet active_kernels;
 template <class T>
 const Kernels<T>& kernels() {
   return std::get<Kernels<T>>(active_kernels);
+}
+
+inline void pick_normals(const NormalMixture& mixture, float* draws) {
+  std::get<PickNormals>(active_kernels)(mixture, draws);
 }
 
 }  // namespace omicsplan

@@ -5,5 +5,5 @@
 #define OMICSPLAN_VECTOR_BYTES 32
 #include "core/linalg/kernels_body.h"
 
-omicsplan::KernelSet omicsplan::avx2_kernels() { return {table<float>(), table<double>()}; }
+omicsplan::KernelSet omicsplan::avx2_kernels() { return kernel_set(); }
 #endif

@@ -3,4 +3,4 @@
 #define OMICSPLAN_VECTOR_BYTES 16
 #include "core/linalg/kernels_body.h"
 
-omicsplan::KernelSet omicsplan::baseline_kernels() { return {table<float>(), table<double>()}; }
+omicsplan::KernelSet omicsplan::baseline_kernels() { return kernel_set(); }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstring>
 
 #include "core/linalg/kernels.h"
@@ -236,12 +237,58 @@ struct Simd {
   }
 };
 
+// Eigen has these functions, but only for the baseline, where they take four times as long.
+struct Densities : Simd<float> {
+  typedef std::int32_t Bits __attribute__((vector_size(sizeof(Pack))));
+
+  // Newton's method, from a guess that halves the exponent.
+  OMICSPLAN_INLINE Pack inverse_root(Pack x) {
+    Pack y = (Pack)(0x5f3759df - ((Bits)x >> 1));
+    OMICSPLAN_UNROLL
+    for (int step = 0; step < 3; ++step) y *= 1.5F - 0.5F * x * y * y;
+    return y;
+  }
+
+  // A power of two times a Taylor series, to 3 parts in a million. Under -80 it is 0.
+  OMICSPLAN_INLINE Pack exp(Pack x) {
+    const Bits counts = x > -80.0F;
+    x = (Pack)((Bits)x & counts);
+    constexpr float whole = 0x1.8p23F;  // adding it rounds, into the lowest bits
+    const Pack rounded = x * 1.44269504F + whole;
+    const Pack r = x - (rounded - whole) * 0.693147181F;
+    const Pack series =
+        1.0F + r * (1.0F + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120)))));
+    const Bits power = ((Bits)rounded - (Bits)(Pack{} + whole) + 127) << 23;
+    return series * (Pack)(power & counts);
+  }
+
+  OMICSPLAN_KERNEL void pick(const NormalMixture& mixture, float* draws) {
+    const int widest = mixture.count - 1;
+    for (Size i = 0; i < mixture.size; i += lanes) {
+      const Pack own = load(mixture.own_variances + i), value = load(mixture.values + i);
+      // Against the widest normal no exponent is positive, so none overflows.
+      const Pack against = inverse_root(own + mixture.variances[widest]);
+      Pack below[NormalMixture::most], total = {}, picked = {};
+      for (int k = 0; k < widest; ++k) {
+        const Pack root = inverse_root(own + mixture.variances[k]);
+        const Pack exponent = 0.5F * value * value * (against - root) * (against + root);
+        below[k] = total += mixture.weights[k] * root * exp(exponent);
+      }
+      const Pack mark = load(draws + i) * (total + mixture.weights[widest] * against);
+      for (int k = 0; k < widest; ++k) picked += (Pack)((Bits)(Pack{} + 1.0F) & (mark >= below[k]));
+      store(draws + i, picked);
+    }
+  }
+};
+
 template <class T>
 Kernels<T> table() {
   using S = Simd<T>;
   return {S::dot,     S::add_scaled,          S::add_columns,
           S::product, S::update_and_multiply, S::reflect_strip};
 }
+
+KernelSet kernel_set() { return {table<float>(), table<double>(), Densities::pick}; }
 
 }  // namespace
 }  // namespace omicsplan
