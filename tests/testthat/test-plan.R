@@ -187,7 +187,8 @@ test_that("a strong covariate of two levels gets the AUC of a yes-or-no test", {
   marker <- factor(xor(ill, seq_along(ill) %% 100 < 15))
   x <- matrix(rnorm(200 * 100), 200)
   row <- tidy(plan_sample_size(x, ill, 800, covariates = data.frame(marker)))
-  expect_near(row$auc - row$gain, 0.85, 0.02)
+  # The pilot's standard error is 0.025, and a normal score of this strength has an AUC of 0.91.
+  expect_near(row$auc - row$gain, 0.85, 0.03)
 })
 
 test_that("real repeated visits are noticed, and one visit of each patient is not taken for them", {
