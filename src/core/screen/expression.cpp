@@ -9,8 +9,6 @@
 namespace omicsplan {
 namespace {
 
-constexpr Index block_cells = 256;
-
 class DenseExpression : public Expression {
  public:
   explicit DenseExpression(const MatrixView<double>& values) : values_(values) {}

@@ -8,6 +8,8 @@
 
 namespace omicsplan {
 
+constexpr Index block_cells = 256;
+
 struct Range {
   Index first, count;
 

@@ -1,34 +1,51 @@
 #include "core/screen/summaries.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "core/linalg/products.h"
+#include "core/parallel.h"
 
 namespace omicsplan {
 
+// Each task takes a few genes through all cells, so no partial sum has a row for every group.
 GroupSums group_sums(const Expression& expression, const SparseView& groups) {
-  const VectorD origin = expression.read({0, 1}, {0, expression.genes()}).transpose();
-  const Index count = groups.columns + 1;
-  const MatrixD both = expression.sum_blocks([&](Index first, MatrixD& block) {
-    std::vector<std::pair<Index, Index>> members;
-    for (Index group = 0; group < groups.columns; ++group) {
-      groups.for_entries(group, first, first + block.rows(),
-                         [&](Index cell, double) { members.emplace_back(cell - first, group); });
-    }
-    MatrixD part = MatrixD::Zero(2 * count, block.cols());
-    for (Index gene = 0; gene < block.cols(); ++gene) {
-      auto values = block.col(gene);
-      values.array() -= origin[gene];
-      for (const auto& [cell, group] : members) {
-        part(group, gene) += values[cell];
-        part(count + group, gene) += values[cell] * values[cell];
-      }
-      part(count - 1, gene) = values.sum();
-      part(2 * count - 1, gene) = values.squaredNorm();
-    }
-    return part;
-  });
-  return {origin, both.topRows(count).transpose(), both.bottomRows(count).transpose()};
+  struct Member {
+    int cell, group;
+    double weight;
+  };
+  std::vector<std::vector<Member>> members(divide_up(expression.cells(), block_cells));
+  for (int group = 0; group < groups.columns; ++group) {
+    groups.for_entries(group, 0, groups.rows, [&](Index cell, double weight) {
+      members[cell / block_cells].push_back({static_cast<int>(cell % block_cells), group, weight});
+    });
+  }
+  const Index genes = expression.genes(), all = groups.columns;
+  GroupSums result = {expression.read({0, 1}, {0, genes}).transpose(), MatrixD(genes, all + 1),
+                      MatrixD(genes, all + 1)};
+  Progress progress(static_cast<double>(genes));
+  parallel_ranges(genes, std::clamp<Index>(divide_up(genes, 4), 16, 256),
+                  [&](Index first, Index count) {
+                    MatrixD sums = MatrixD::Zero(all + 1, count), squares = sums;
+                    for (Index top = 0; top < expression.cells(); top += block_cells) {
+                      check_cancelled();
+                      MatrixD block = expression.read(
+                          {top, std::min(block_cells, expression.cells() - top)}, {first, count});
+                      for (Index gene = 0; gene < count; ++gene) {
+                        auto values = block.col(gene);
+                        values.array() -= result.origin[first + gene];
+                        for (const auto& [cell, group, weight] : members[top / block_cells]) {
+                          sums(group, gene) += weight * values[cell];
+                          squares(group, gene) += weight * values[cell] * values[cell];
+                        }
+                        sums(all, gene) += values.sum();
+                        squares(all, gene) += values.squaredNorm();
+                      }
+                    }
+                    result.sums.middleRows(first, count) = sums.transpose();
+                    result.squares.middleRows(first, count) = squares.transpose();
+                    progress.advance(count);
+                  });
+  return result;
 }
 
 MatrixD basis_products(const Expression& expression, const MatrixView<double>& basis) {

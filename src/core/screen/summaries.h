@@ -12,7 +12,7 @@ struct GroupSums {
   MatrixD sums, squares;  // genes by groups, then all cells
 };
 
-// `groups` has a column for each group, whose entries are its cells.
+// `groups` has a column for each group, whose entries weigh its cells.
 GroupSums group_sums(const Expression& expression, const SparseView& groups);
 
 // The products of each gene with the columns of `basis`, and in a last row with itself.
