@@ -34,3 +34,6 @@ gsfa_bytes <- function(cells, genes, contrasts, factors, threads, chains = 1, dr
   effects <- genes * contrasts * each_pair
   data + reading_bytes(cells, genes, threads) + start + effects + 12 * cells * factors
 }
+
+# Eight matrices in blocks, the same joined, and what R has yet to collect.
+joined_block_bytes <- function(genes, contrasts) 180 * as.double(genes) * contrasts

@@ -6,7 +6,7 @@
 # `covariance` is that of the coefficients, for a gene of unit variance.
 refit_covariates <- function(screen, job) {
   source <- screen$expression
-  if (!is_residuals(source) || ncol(source$basis) < 2) {
+  if (!is_residuals(source) || ncol(source$basis) < 2 || !is.null(source$covariance)) {
     return(screen)
   }
   guides <- cbind(target_guides(screen), 1)

@@ -88,10 +88,19 @@ direct_design <- function(screen, job) {
   )
 }
 
+allowances <- function(problem) {
+  if (problem$direct) {
+    list(
+      shift = problem$nuisance$means[, problem$terms, drop = FALSE],
+      between = problem$nuisance$between
+    )
+  }
+}
+
 # A constant, and the number of guides in the cell: merely having one goes with depth and with the
 # virus. Without a control, only many guides that overlap can tell that from their own effects.
 free_terms <- function(screen, cells) {
-  guides <- Matrix::rowSums(screen$guides)[cells]
+  guides <- (screen[["loads"]] %||% Matrix::rowSums(screen$guides))[cells]
   shared <- any(guides != guides[1]) &&
     (!is.null(screen$control) || (max(guides) > 1 && ncol(screen$guides) >= 10))
   Matrix::drop0(Matrix::sparseMatrix(

@@ -30,6 +30,12 @@
 #' so an iteration takes no longer for more cells. Summaries are gathered as it runs, so memory does
 #' not grow with the iterations.
 #'
+#' With direct effects and over 250 targets, the loadings are first fitted to all cells without the
+#' guides. Each chain then holds its own, and draws the guides in blocks for a tenth as many
+#' iterations (480 in all, at least), so that time and memory grow only as the guides do. Guides in
+#' different blocks are not adjusted for each other: give a pair that always comes together one
+#' label.
+#'
 #' The sampler barely moves along rotations of the factors, so the start matters. `"rotated"` turns
 #' the leading factors towards sparse loadings first, from a different rotation in each chain.
 #' `"svd"` is the published start, which loses power and makes false calls when loadings are dense.
@@ -119,30 +125,38 @@ fit_gsfa <- function(
     settings$direct <- isTRUE(earlier$settings[["direct"]])
   }
   settings$factors <- settings$factors %||% suggest_factors(screen, job)
-  check_gsfa_size(screen, settings, job$threads)
-  problem <- gsfa_problem(screen, earlier$settings$seed %||% resolve_seed(seed), settings, job)
-  if (!is.null(earlier)) {
-    problem <- continue_chains(problem, earlier, screen)
-  }
-
-  core <- cpp_fit_gsfa(list(problem), job)[[1]]
-  report_constant(screen$genes, !seq_along(screen$genes) %in% core$kept)
-  fit <- new_gsfa(core, screen, problem, job)
-  if (!is.null(earlier) && !isTRUE(all.equal(fit$gene_sd, earlier$gene_sd))) {
-    refuse_other_data()
-  }
+  # A saved fit that drew all its guides at once is continued so.
+  in_blocks <- takes_blocks(screen, settings) && (is.null(earlier) || isTRUE(earlier[["blocked"]]))
+  check_gsfa_size(screen, settings, in_blocks, job$threads)
+  seed <- earlier$settings$seed %||% resolve_seed(seed)
+  made <- (if (in_blocks) fit_in_blocks else fit_jointly)(screen, seed, settings, earlier, job)
+  fit <- made$fit
   if (length(fit$too_few) > 0) {
     inform(
       "Too few cells to judge {length(fit$too_few)} guide{?s}, which {?is/are} never called:
        {some(fit$too_few, 10)}."
     )
   }
-  warn_few_factors(screen, problem$factors, core$next_eigenvalue, job)
-  fit$pilot <- keep_pilot(screen, fit, problem)
+  fit$pilot <- keep_pilot(screen, fit, made$allowed)
   if (isFALSE(fit$converged)) {
     warn_unconverged("The sampler", disagreement(fit))
   }
   fit
+}
+
+fit_jointly <- function(screen, seed, settings, earlier, job) {
+  problem <- gsfa_problem(screen, seed, settings, job)
+  if (!is.null(earlier)) {
+    problem <- continue_chains(problem, earlier, screen)
+  }
+  core <- cpp_fit_gsfa(list(problem), job)[[1]]
+  report_constant(screen$genes, !seq_along(screen$genes) %in% core$kept)
+  fit <- new_gsfa(core, screen, problem, job)
+  if (!is.null(earlier) && !isTRUE(all.equal(fit$gene_sd, earlier$gene_sd))) {
+    refuse_other_data()
+  }
+  warn_few_factors(screen, problem$factors, core$next_eigenvalue, job)
+  list(fit = fit, allowed = allowances(problem), scale = core[c("kept", "mean", "sd")])
 }
 
 published_priors <- list(
@@ -235,21 +249,28 @@ continue_chains <- function(problem, earlier, screen) {
   problem
 }
 
-check_gsfa_size <- function(screen, settings, threads) {
+check_gsfa_size <- function(screen, settings, in_blocks, threads) {
   genes <- as.double(length(screen$genes))
   if (settings$factors > min(screen$count - 1, genes)) {
     refuse_rank(settings$factors, min(screen$count - 1, genes))
+  }
+  groups <- settings$guided * max(screen_groups(screen))
+  at_once <- if (in_blocks) {
+    block_guides + max(ncol(screen$control_guides), 0)
+  } else {
+    count_guides(screen)
   }
   check_memory(
     gsfa_bytes(
       screen$count,
       genes,
-      settings$guided * count_guides(screen) * max(screen_groups(screen)),
+      groups * at_once,
       settings$factors,
       threads,
       settings$chains,
       settings$draws * settings$keep
-    ),
+    ) +
+      in_blocks * joined_block_bytes(genes, groups * count_guides(screen)),
     paste("GSFA on", commas(screen$count), "cells and", commas(genes), "genes"),
     "Keep fewer genes with normalize_counts(genes = ), and do not keep draws."
   )

@@ -1,8 +1,9 @@
 # New screens made of a pilot's own cells, with its effects planted in them.
 
 # What a fit keeps for that: the guides, and some cells on which none of them acts. Pearson
-# residuals are kept as their counts, with the rest of each cell's library as one more gene.
-keep_pilot <- function(screen, fit, problem) {
+# residuals are kept as their counts, with the rest of each cell's library as one more gene. `allowed`
+# is from allowances().
+keep_pilot <- function(screen, fit, allowed) {
   if (!fit$guided || !is.null(screen$group)) {
     return(NULL)
   }
@@ -17,9 +18,8 @@ keep_pilot <- function(screen, fit, problem) {
     control = colnames(screen$control_guides),
     by_target = screen$by_target || any(colnames(targets) %in% screen$genes)
   )
-  if (problem$direct) {
-    pilot$shift <- problem$nuisance$means[, problem$terms, drop = FALSE]
-    pilot$between <- problem$nuisance$between
+  if (!is.null(allowed)) {
+    pilot[c("shift", "between")] <- allowed[c("shift", "between")]
     pilot$weights <- c(screen$weights[colnames(targets)], rep(1, length(pilot$control)))
   }
   if (is.matrix(source)) {

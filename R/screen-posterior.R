@@ -7,48 +7,18 @@ new_gsfa <- function(core, screen, problem, job) {
     }
     refuse_rank(problem$factors, core$rank)
   }
-  # Constant genes took no part, and get their rows back here.
-  all_genes <- function(values, filler, names) {
-    full <- matrix(
-      filler,
-      length(screen$genes),
-      length(names),
-      dimnames = list(screen$genes, names)
-    )
-    full[core$kept, ] <- values
-    full
-  }
+  all_genes <- gene_rows(core, screen)
   first <- core$chains[[1]]
   keep <- problem$keep
-  guides <- problem$contrasts$guide
   factors <- paste0("factor", seq_len(problem$factors))
-  shift <- if (problem$direct) {
-    problem$nuisance$means[core$kept, problem$terms, drop = FALSE] / core$sd
-  } else {
-    0
-  }
-  totals <- summarise_totals(core$totals, problem$chains, keep, shift)
   matched <- match_factors(lapply(core$chains, `[[`, "loadings"))
   fit <- list(
-    contrasts = problem$contrasts,
-    guided = length(guides) > 0,
-    effect = all_genes(totals$mean * core$sd, 0, guides),
-    lfsr = all_genes(totals$lfsr, 1, guides),
-    lower = all_genes(totals$lower * core$sd, 0, guides),
-    upper = all_genes(totals$upper * core$sd, 0, guides),
-    direct = all_genes(totals$direct * core$sd, 0, guides),
-    rhat = all_genes(totals$rhat, NA_real_, guides),
-    ess = all_genes(totals$ess, NA_real_, guides),
-    guide_effects = structure(first$guide_effects / keep, dimnames = list(guides, factors)),
-    guide_inclusion = structure(first$guide_included / keep, dimnames = list(guides, factors)),
     loadings = all_genes(first$loadings / keep * core$sd, 0, factors),
     inclusion = all_genes(first$included / keep, 0, factors),
     noise_variance = all_genes(first$noise_variance / keep * core$sd^2, 0, "")[, 1],
     gene_sd = all_genes(core$sd, 0, "")[, 1],
     factors = structure(core$factors, dimnames = list(screen$cells, factors)),
     stability = stats::setNames(matched$stability, factors),
-    disagreeing = totals$disagreeing,
-    converged = if (problem$chains > 1) totals$disagreeing <= 0.1 else NA,
     traces = Map(
       function(chain, order) chain$trace[, c(1:3, 3 + order), drop = FALSE],
       core$chains,
@@ -69,17 +39,13 @@ new_gsfa <- function(core, screen, problem, job) {
       "direct"
     )]
   )
-  if (problem$direct) {
-    unjudged <- problem$nuisance$roles[problem$terms] == term_roles[["free"]]
-    fit$lower[, unjudged] <- fit$upper[, unjudged] <- NA
-    fit$too_few <- unique(guides[unjudged])
-    fit$drift_variances <- core$drift_variances
-  }
+  fit <- with_effects(fit, guide_effects(core, screen, problem))
+  fit$drift_variances <- if (problem$direct) core$drift_variances
   if (problem$draws) {
     draws <- all_genes(
       unlist(lapply(core$chains, `[[`, "draws")) * core$sd,
       0,
-      rep(guides, keep * problem$chains)
+      rep(problem$contrasts$guide, keep * problem$chains)
     )
     fit$draws <- array(
       draws,
@@ -91,6 +57,66 @@ new_gsfa <- function(core, screen, problem, job) {
     fit <- add_unguided_effects(fit, screen, job)
   }
   structure(fit, class = "omicsplan_gsfa")
+}
+
+# Constant genes took no part. The function that this gives puts their rows back.
+gene_rows <- function(core, screen) {
+  function(values, filler, names) {
+    full <- matrix(
+      filler,
+      length(screen$genes),
+      length(names),
+      dimnames = list(screen$genes, names)
+    )
+    full[core$kept, ] <- values
+    full
+  }
+}
+
+# All that a fit has for each contrast. `calls` counts those that half of the chains make, and those
+# that the halves dispute.
+guide_effects <- function(core, screen, problem) {
+  all_genes <- gene_rows(core, screen)
+  guides <- problem$contrasts$guide
+  shift <- if (problem$direct) {
+    problem$nuisance$means[core$kept, problem$terms, drop = FALSE] / core$sd
+  } else {
+    0
+  }
+  totals <- summarise_totals(core$totals, problem$chains, problem$keep, shift)
+  by_factor <- function(sums) {
+    structure(sums / problem$keep, dimnames = list(guides, paste0("factor", seq_len(ncol(sums)))))
+  }
+  effects <- list(
+    contrasts = problem$contrasts,
+    effect = all_genes(totals$mean * core$sd, 0, guides),
+    lfsr = all_genes(totals$lfsr, 1, guides),
+    lower = all_genes(totals$lower * core$sd, 0, guides),
+    upper = all_genes(totals$upper * core$sd, 0, guides),
+    direct = all_genes(totals$direct * core$sd, 0, guides),
+    rhat = all_genes(totals$rhat, NA_real_, guides),
+    ess = all_genes(totals$ess, NA_real_, guides),
+    guide_effects = by_factor(core$chains[[1]]$guide_effects),
+    guide_inclusion = by_factor(core$chains[[1]]$guide_included),
+    calls = totals$calls
+  )
+  if (problem$direct) {
+    unjudged <- problem$nuisance$roles[problem$terms] == term_roles[["free"]]
+    effects$lower[, unjudged] <- effects$upper[, unjudged] <- NA
+    effects$too_few <- unique(guides[unjudged])
+  }
+  effects
+}
+
+with_effects <- function(fit, effects) {
+  calls <- effects$calls
+  effects$calls <- NULL
+  fit[names(effects)] <- effects
+  fit$guided <- nrow(effects$contrasts) > 0
+  # One or two calls are too few to give a share.
+  fit$disagreeing <- calls[["disputed"]] / max(calls[["made"]], 20)
+  fit$converged <- if (fit$settings$chains > 1) fit$disagreeing <= 0.1 else NA
+  fit
 }
 
 add_unguided_effects <- function(fit, screen, job) {
@@ -134,9 +160,10 @@ summarise_totals <- function(totals, chains, keep, shift) {
     lfsr = lfsr(totals$positive, totals$negative, draws),
     rhat = ifelse(varies, sqrt(variance / within), NA_real_),
     ess = ifelse(varies, draws * pmin(1, variance / batch_variance), NA_real_),
-    # One or two calls are too few to give a share.
-    disagreeing = sum((pmax(first, second) > 0.2 | between / chains > 0.09 * variance)[called]) /
-      max(sum(called), 20)
+    calls = c(
+      made = sum(called),
+      disputed = sum((pmax(first, second) > 0.2 | between / chains > 0.09 * variance)[called])
+    )
   )
 }
 

@@ -106,6 +106,12 @@ The Gibbs sampler is exact. When cells outnumber genes it works from the data's 
 so an iteration takes no longer for more cells. Summaries are gathered as it runs, so memory does
 not grow with the iterations.
 
+With direct effects and over 250 targets, the loadings are first fitted to all cells without the
+guides. Each chain then holds its own, and draws the guides in blocks for a tenth as many
+iterations (480 in all, at least), so that time and memory grow only as the guides do. Guides in
+different blocks are not adjusted for each other: give a pair that always comes together one
+label.
+
 The sampler barely moves along rotations of the factors, so the start matters. \code{"rotated"} turns
 the leading factors towards sparse loadings first, from a different rotation in each chain.
 \code{"svd"} is the published start, which loses power and makes false calls when loadings are dense.

@@ -104,6 +104,10 @@ GsfaOptions to_options(const Rcpp::List& problem) {
     options.nuisance.emplace(to_nuisance(nuisance));
     options.drift_variances = to_vector(nuisance["drift_variances"]);
   }
+  if (problem.containsElementNamed("held")) {
+    const Rcpp::List held = problem["held"];
+    options.held = {to_indices(held["kept"]), to_vector(held["mean"]), to_vector(held["sd"])};
+  }
   options.seed = to_seed(problem["seed"]);
   options.standardise = problem["standardise"];
   options.route = static_cast<Route>(count("route") - 1);
@@ -140,9 +144,10 @@ Rcpp::List from_fit(const GsfaFit& fit) {
   Rcpp::List chains;
   for (const auto& chain : fit.chains) chains.push_back(from_chain(chain));
   return Rcpp::List::create(
-      Named("kept") = from_indices(fit.kept), Named("sd") = from_vector(fit.sds),
-      Named("rank") = static_cast<int>(fit.rank), Named("chains") = chains,
-      Named("totals") = from_totals(fit), Named("next_eigenvalue") = fit.next_eigenvalue,
+      Named("kept") = from_indices(fit.scale.kept), Named("mean") = from_vector(fit.scale.means),
+      Named("sd") = from_vector(fit.scale.sds), Named("rank") = static_cast<int>(fit.rank),
+      Named("chains") = chains, Named("totals") = from_totals(fit),
+      Named("next_eigenvalue") = fit.next_eigenvalue,
       Named("drift_variances") = from_vector(fit.drift_variances),
       Named("factors") = from_matrix(fit.factors));
 }

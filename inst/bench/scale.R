@@ -38,6 +38,30 @@ for (cells in c(1e5, 1e6)) {
   }
 }
 
+# A tenth of the guides act, each as one of the model's does. Each has 100 cells, as do 50 controls.
+genome_wide <- function(guides) {
+  model <- screen_model(
+    5000,
+    10,
+    (5:10) / 10,
+    guide_rate = 1 / 60,
+    counts = TRUE,
+    mean_count = 0.04
+  )
+  screen <- simulate_data(model, 100 * guides, seed = 1)
+  kind <- max.col(cbind(0.5, as.matrix(screen$guides)), "first")
+  labels <- paste0("kind", kind, "_", stats::ave(kind, kind, FUN = seq_along) %/% 100)
+  list(y = screen$y, guides = labels, control = paste0("kind1_", 1:50))
+}
+for (guides in c(500, 5000)) {
+  input <- paste(commas(guides), "guides,", commas(100 * guides), "cells x 5,000 genes")
+  record("fit_gsfa(), default chains", input, genome_wide(guides), function(data) {
+    fit <- fit_gsfa(data$y, data$guides, 10, control = data$control, seed = 1)
+    calls <- tapply(colSums(fit$lfsr < 0.05), sub("_.*", "", colnames(fit$lfsr)), mean)
+    cat("Calls for each guide:", signif(calls, 2), "\n")
+  })
+}
+
 for (genes in c(2000, 20000)) {
   input <- paste("1,000 x", commas(genes))
   delayedAssign("pilot", module_regression(1000, genes, 20, 0.3))

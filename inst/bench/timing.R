@@ -37,7 +37,8 @@ cost_afresh <- function(run, ...) {
       library(omicsplan)
       cost(suppressMessages(do.call(run, arguments)))
     },
-    list(cost, run, list(...))
+    list(cost, run, list(...)),
+    show = TRUE
   )
 }
 

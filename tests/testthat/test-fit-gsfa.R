@@ -119,6 +119,34 @@ test_that("each group has its own effects", {
   expect_near(slopes, c(1, 0, 1), 0.3)
 })
 
+test_that("a fit in blocks has each group's effects at their size, and can be continued", {
+  withr::local_seed(1)
+  guides <- rep(c(paste0("g", 1:260), rep("none", 40)), 20)
+  group <- rep(c("a", "b"), each = 3000)
+  y <- outer(rnorm(6000), rnorm(30)) + matrix(rnorm(6000 * 30), 6000)
+  y[guides == "g259" & group == "b", 3] <- y[guides == "g259" & group == "b", 3] + 5
+  fit_from <- function(start, threads) {
+    fit_gsfa(
+      y,
+      guides,
+      1,
+      start = start,
+      control = "none",
+      group = group,
+      chains = 2,
+      seed = 1,
+      threads = threads
+    )
+  }
+  fit <- fit_from("rotated", 1)
+  expect_identical(fit$contrasts$group, rep(c("a", "b"), each = 260))
+  best <- tidy(fit)[which.max(tidy(fit)$effect), ]
+  expect_identical(c(best$guide, best$group, best$gene), c("g259", "b", "gene3"))
+  expect_near(best$direct, 5, 1)
+  expect_identical(fit_from("rotated", 2)$effect, fit$effect)
+  expect_identical(glance(fit_from(fit, 2))$iterations, 1000L)
+})
+
 test_that("an unguided fit regresses its factors on the guides", {
   fit <- quick_fit(guided = FALSE)
   expect_identical(tidy(fit, "factors"), tidy(quick_fit(guides = NULL), "factors"))

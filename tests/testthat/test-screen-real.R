@@ -16,6 +16,23 @@ test_that("shuffled labels give calls for at most a tenth of the guides", {
   }
 })
 
+test_that("guides that are drawn in blocks find planted effects, and little else", {
+  withr::local_seed(1)
+  dealt <- deal_cells(screen, 260, 50)
+  rates <- matrix(1, 26, ncol(screen$counts))
+  dimnames(rates) <- list(paste0("made", 1:26 * 10), colnames(screen$counts))
+  planted <- cbind(rownames(rates), names(sort(-Matrix::colMeans(screen$counts)))[1:26])
+  rates[planted] <- 0.3
+  counts <- thin_counts(screen$counts[dealt$cells, ], dealt$labels, rates)
+  y <- normalize_counts(counts, screen$covariates$batch[dealt$cells])
+  fit <- fit_gsfa(y, dealt$labels, 15, control = "control", seed = 1)
+  expect_true(fit$blocked)
+  found <- sum(fit$lfsr[planted[, 2:1]] < 0.05)
+  # Drawing all guides at once finds 21.
+  expect_gte(found, 20)
+  expect_lt(mean(colSums(fit$lfsr[, !colnames(fit$lfsr) %in% planted[, 1]] < 0.05) > 0), 0.05)
+})
+
 test_that("shallower cells are not an effect", {
   withr::local_seed(1)
   dealt <- deal_cells(screen, 1, 2000)

@@ -1,6 +1,7 @@
 #include "core/gsfa/gsfa.h"
 
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "core/parallel.h"
@@ -47,33 +48,11 @@ void add_chain(Chain chain, const TotalEffects& totals, GsfaFit& fit) {
   fit.chains.push_back(std::move(chain));
 }
 
-}  // namespace
-
-GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
-                 const GsfaOptions& options) {
-  const ScreenData data(expression, design, options.standardise, options.route);
-  GsfaFit fit = {data.kept, data.sds, options.factors};
-  Eigenpairs components;
-  if (options.resumed.empty()) {
-    fit.rank = 0;
-    if (data.genes() == 0) return fit;
-    components = leading_components(data, options.factors);
-    fit.rank = (components.values.array() > 3e-6 * components.values[0]).count();
-    if (fit.rank < options.factors) return fit;
-    fit.next_eigenvalue = components.next_value;
-  } else if (options.resumed[0].loadings.rows() != data.genes()) {
-    fit.rank = 0;
-    return fit;
-  }
-
+void run_chains(const ScreenData& data, const GsfaOptions& options,
+                const std::function<ChainState(Index, Seed)>& start, GsfaFit& fit) {
   std::optional<Nuisance> nuisance;
-  if (options.nuisance) {
-    fit.drift_variances = options.resumed.empty()
-                              ? drift_variances(*options.nuisance, data, components)
-                              : options.drift_variances;
+  if (options.nuisance)
     nuisance = standardise_nuisance(*options.nuisance, data, fit.drift_variances);
-  }
-
   Progress progress(static_cast<double>(options.chains * options.iterations));
   fit.totals = TotalEffects(data.genes(), length(options.contrasts));
   fit.positive_of_half = fit.negative_of_half = fit.totals.positive;
@@ -83,12 +62,45 @@ GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
         std::min(options.at_once, options.chains - first));
     parallel_for(length(wave), [&](Index k) {
       const Seed seed = derive_seed(options.seed, {first + k});
-      ChainState start = options.resumed.empty()
-                             ? start_chain(data, components, options.start, seed)
-                             : options.resumed[first + k];
-      wave[k] = run_chain(data, options, nuisance, std::move(start), seed, progress);
+      wave[k] = run_chain(data, options, nuisance, start(first + k, seed), seed, progress);
     });
     for (auto& finished : wave) add_chain(std::move(finished->first), finished->second, fit);
+  }
+}
+
+GsfaFit fit_guides(const ScreenData& data, const GsfaOptions& options) {
+  GsfaFit fit = {data.scale(), options.factors};
+  fit.drift_variances = drift_variances(*options.nuisance, data, directions_of(options.resumed[0]));
+  run_chains(
+      data, options,
+      [&](Index chain, Seed) { return with_new_terms(options.resumed[chain], data.terms()); }, fit);
+  return fit;
+}
+
+}  // namespace
+
+GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
+                 const GsfaOptions& options) {
+  if (options.held) return fit_guides(ScreenData(expression, design, *options.held), options);
+  const ScreenData data(expression, design, options.standardise, options.route);
+  GsfaFit fit = {data.scale(), 0};
+  if (options.resumed.empty()) {
+    if (data.genes() == 0) return fit;
+    const Eigenpairs components = leading_components(data, options.factors);
+    fit.rank = (components.values.array() > 3e-6 * components.values[0]).count();
+    if (fit.rank < options.factors) return fit;
+    fit.next_eigenvalue = components.next_value;
+    if (options.nuisance)
+      fit.drift_variances = drift_variances(*options.nuisance, data, components.vectors);
+    run_chains(
+        data, options,
+        [&](Index, Seed seed) { return start_chain(data, components, options.start, seed); }, fit);
+  } else {
+    if (options.resumed[0].loadings.rows() != data.genes()) return fit;
+    fit.rank = options.factors;
+    fit.drift_variances = options.drift_variances;
+    run_chains(
+        data, options, [&](Index chain, Seed) { return options.resumed[chain]; }, fit);
   }
   fit.factors = data.apply(fit.chains[0].sums.factor_map / static_cast<float>(options.keep));
   return fit;

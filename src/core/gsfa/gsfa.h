@@ -15,6 +15,9 @@ struct GsfaOptions {
   Start start = Start::rotated;
   std::vector<ChainState> resumed;  // if not empty, one for each chain, in place of `start`
   VectorD drift_variances;          // those that the resumed chains had
+  // If set, the resumed chains' loadings and noise are held, and the design's guides are new to
+  // them.
+  std::optional<GeneScale> held;
   Index chains = 1;
   Index at_once = 1;  // chains; it bounds the memory, and changes no result
   Index iterations = 0;
@@ -37,8 +40,7 @@ struct Chain {
 };
 
 struct GsfaFit {
-  Indices kept;
-  VectorD sds;
+  GeneScale scale;
   Index rank = 0;              // if below the number of factors, there are no chains
   double next_eigenvalue = 0;  // of the first component that no factor starts from
   VectorD drift_variances{};

@@ -3,6 +3,7 @@
 #include "core/gsfa/nuisance.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/screen/between_guides.h"
 
@@ -10,11 +11,15 @@ namespace omicsplan {
 namespace {
 
 // Cells by components, each of unit variance.
-MatrixF component_scores(const ScreenData& data, const Eigenpairs& components) {
-  MatrixF map = MatrixF::Zero(data.root.cols(), components.values.size());
-  map.bottomRows(data.genes()) =
-      components.vectors * components.values.cwiseSqrt().cwiseInverse().cast<float>().asDiagonal();
-  return data.apply(map);
+MatrixF component_scores(const ScreenData& data, const MatrixF& directions) {
+  MatrixF map = MatrixF::Zero(data.terms() + data.genes(), directions.cols());
+  map.bottomRows(data.genes()) = directions;
+  MatrixF scores = data.apply(map);
+  for (Index k = 0; k < scores.cols(); ++k) {
+    const double square = scores.col(k).cast<double>().cwiseAbs2().mean();
+    if (square > 0) scores.col(k) /= static_cast<float>(std::sqrt(square));
+  }
+  return scores;
 }
 
 MatrixD rows_of(const MatrixF& scores, const SparseView& design, Index term) {
@@ -57,8 +62,8 @@ double largest_between_controls(const MatrixF& scores, const SparseView& design,
 }  // namespace
 
 VectorD drift_variances(const NuisanceInput& input, const ScreenData& data,
-                        const Eigenpairs& components) {
-  const MatrixF scores = component_scores(data, components);
+                        const MatrixF& directions) {
+  const MatrixF scores = component_scores(data, directions);
   VectorD between(1 + *std::max_element(input.groups.begin(), input.groups.end()));
   for (Index group = 0; group < between.size(); ++group) {
     between[group] = largest_between_controls(scores, data.design(), input, group);

@@ -3,7 +3,6 @@
 
 #include "core/gsfa/model.h"
 #include "core/gsfa/screen_data.h"
-#include "core/linalg/eigenpairs.h"
 
 namespace omicsplan {
 
@@ -15,8 +14,9 @@ struct NuisanceInput {
   MatrixView<double> means, variances;
 };
 
+// `directions` are the genes' leading components.
 VectorD drift_variances(const NuisanceInput& input, const ScreenData& data,
-                        const Eigenpairs& components);
+                        const MatrixF& directions);
 
 Nuisance standardise_nuisance(const NuisanceInput& input, const ScreenData& data,
                               const VectorD& drift_variances);

@@ -29,7 +29,11 @@ MatrixD wishart_root(Index rows, Index columns, Random& random) {
 
 Sampler::Sampler(const ScreenData& data, const Priors& priors,
                  const std::optional<Nuisance>& nuisance, ChainState start, Seed seed)
-    : data_(data), priors_(priors), state_(std::move(start)), seed_(seed) {
+    : data_(data),
+      priors_(priors),
+      state_(std::move(start)),
+      seed_(seed),
+      map_(0, state_.factors()) {
   if (!nuisance) return;
   direct_.emplace(data, priors, *nuisance);
   if (state_.offsets.size() == 0) direct_->start(state_);
@@ -45,6 +49,7 @@ void Sampler::iterate(bool kept) {
       Random own(seed, {direct_stream});
       direct_->divide_offsets(state_, own);
     }
+    if (data_.root.size() == 0) return;
     draw_factors(seed);
     add_product(products_.bottomRows(data_.genes()), state_.offsets,
                 products_.topRows(data_.terms()), -1);

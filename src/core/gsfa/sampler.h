@@ -9,7 +9,8 @@ namespace omicsplan {
 
 class Sampler {
  public:
-  // Without `nuisance` the model is the published one.
+  // Without `nuisance` the model is the published one. If the data have no root, the loadings and
+  // the noise are held, and only the guides' effects are drawn.
   Sampler(const ScreenData& data, const Priors& priors, const std::optional<Nuisance>& nuisance,
           ChainState start, Seed seed);
 

@@ -1,7 +1,9 @@
 #include "core/gsfa/screen_data.h"
 
+#include <Eigen/SparseCore>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/linalg/cholesky.h"
 #include "core/linalg/standardize.h"
@@ -30,6 +32,32 @@ ScreenData::ScreenData(const Expression& expression, const SparseView& design, b
   }
   design_gram = gram(MatrixD(root.leftCols(terms()).cast<double>()));
   term_sums = product(y().transpose(), root.leftCols(terms()));
+  find_overlaps();
+  sums_of_squares.resize(genes());
+  for (Index j = 0; j < genes(); ++j) {
+    sums_of_squares[j] = static_cast<float>(y().col(j).cast<double>().squaredNorm());
+  }
+}
+
+ScreenData::ScreenData(const Expression& expression, const SparseView& design, GeneScale scale)
+    : GeneScale(std::move(scale)),
+      term_sums(genes(), design.columns),
+      expression_(expression),
+      design_(design) {
+  const Eigen::Map<const Eigen::SparseMatrix<double>> g(
+      design.rows, terms(), design.starts[terms()], design.starts, design.indices, design.values);
+  design_gram = g.transpose() * g;
+  const VectorD weights = g.transpose() * VectorD::Ones(cells());
+  const GroupSums totals = group_sums(expression, design);
+  for (Index j = 0; j < genes(); ++j) {
+    const auto sums = totals.sums.row(kept[j]).head(terms()).transpose();
+    term_sums.row(j) =
+        ((sums + (totals.origin[kept[j]] - means[j]) * weights) / sds[j]).cast<float>();
+  }
+  find_overlaps();
+}
+
+void ScreenData::find_overlaps() {
   overlaps.resize(terms());
   for (Index m = 0; m < terms(); ++m) {
     for (Index other = 0; other < terms(); ++other) {
@@ -39,10 +67,6 @@ ScreenData::ScreenData(const Expression& expression, const SparseView& design, b
         overlaps[m].add(other, static_cast<float>(-design_gram(other, m)));
       }
     }
-  }
-  sums_of_squares.resize(genes());
-  for (Index j = 0; j < genes(); ++j) {
-    sums_of_squares[j] = static_cast<float>(y().col(j).cast<double>().squaredNorm());
   }
 }
 
@@ -107,7 +131,7 @@ MatrixF ScreenData::apply(const MatrixF& map) const {
   if (root.rows() == cells()) return product(root, map);
   MatrixF result(cells(), map.cols());
   expression_.for_blocks(0, cells(), [&](Index first, MatrixD& block) {
-    MatrixF rows(block.rows(), root.cols());
+    MatrixF rows(block.rows(), map.rows());
     fill(first, block, rows);
     set_product(result.middleRows(first, rows.rows()), rows, map);
   });

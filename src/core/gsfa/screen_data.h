@@ -11,22 +11,28 @@ namespace omicsplan {
 
 enum class Route { automatic, direct, cross_product };
 
-class ScreenData {
+struct GeneScale {
+  Indices kept;        // the genes that are not constant
+  VectorD means, sds;  // of those
+};
+
+class ScreenData : public GeneScale {
  public:
   // `design` is G, with its columns of ones. Both it and `expression` must outlive the result.
   ScreenData(const Expression& expression, const SparseView& design, bool standardise, Route route);
+  // Without a root, for drawing the guides' effects alone.
+  ScreenData(const Expression& expression, const SparseView& design, GeneScale scale);
 
   Index cells() const { return expression_.cells(); }
   Index terms() const { return design_.columns; }
   Index genes() const { return length(kept); }
+  const GeneScale& scale() const { return *this; }
   const SparseView& design() const { return design_; }
   auto y() const { return root.rightCols(genes()); }
 
   // D times `map`, for the real cells.
   MatrixF apply(const MatrixF& map) const;
 
-  Indices kept;        // the genes that are not constant
-  VectorD means, sds;  // of those
   MatrixF root;
   MatrixD design_gram;
   std::vector<Combination<float>> overlaps;  // for each term, minus G'G off its diagonal
@@ -35,6 +41,7 @@ class ScreenData {
 
  private:
   void find_moments();
+  void find_overlaps();
   void fill(Index first, const MatrixD& block, Eigen::Ref<MatrixF> rows) const;
   void read(Index first, Eigen::Ref<MatrixF> rows) const;
   MatrixF cross_product_root() const;

@@ -79,6 +79,20 @@ Eigenpairs leading_components(const ScreenData& data, Index count) {
                             data.genes(), std::min(count, data.genes()), 8);
 }
 
+MatrixF directions_of(const ChainState& state) {
+  const SymmetricEigen eigen(gram(state.loadings));
+  const VectorD values = eigen.values();
+  const Index count = std::max<Index>((values.array() > 1e-6 * values[0]).count(), 1);
+  return product(state.loadings, eigen.leading_vectors(count));
+}
+
+ChainState with_new_terms(ChainState state, Index terms) {
+  state.beta.setZero(terms, state.factors());
+  state.guide_density.setConstant(terms, 0.2);
+  state.guide_variance.setOnes(terms);
+  return state;
+}
+
 ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
                        Seed seed) {
   if (start == Start::svd) return svd_start(data, components);
@@ -99,15 +113,16 @@ ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Sta
   const double typical = 0.5 * std::sqrt(loadings.array().square().mean());
   MatrixF included = (loadings.array().abs() > typical).cast<float>();
   VectorD variance = 2 * loadings.array().square().colwise().mean().cast<double>() + 1e-3;
-  return {MatrixD::Zero(data.terms(), factors),
-          VectorD::Constant(data.terms(), 0.2),
-          VectorD::Ones(data.terms()),
-          std::move(loadings),
-          std::move(included),
-          VectorD::Constant(factors, 0.5),
-          std::move(variance),
-          VectorD::Constant(factors, 0.1),
-          std::move(noise)};
+  return with_new_terms({{},
+                         {},
+                         {},
+                         std::move(loadings),
+                         std::move(included),
+                         VectorD::Constant(factors, 0.5),
+                         std::move(variance),
+                         VectorD::Constant(factors, 0.1),
+                         std::move(noise)},
+                        data.terms());
 }
 
 }  // namespace omicsplan

@@ -14,6 +14,12 @@ enum class Start { rotated, svd, random };
 // Of the genes' correlation matrix.
 Eigenpairs leading_components(const ScreenData& data, Index count);
 
+// The principal directions of a chain's loadings, of any length.
+MatrixF directions_of(const ChainState& state);
+
+// A chain's loadings and noise, for other guides.
+ChainState with_new_terms(ChainState state, Index terms);
+
 ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
                        Seed seed);
 
