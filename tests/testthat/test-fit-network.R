@@ -63,6 +63,14 @@ test_that("each reweighting solves its weighted problem, with hubs or without", 
   expect_gt(glance(after)$max_degree, 300)
 })
 
+test_that("genes that are sorted by module give the same network", {
+  x <- leukaemia_genes(2100)
+  sorted <- hclust(as.dist(1 - abs(cor(x))), "average")$order
+  fits <- lapply(list(x[, sorted], x), fit_network, 0.3)
+  expect_true(glance(fits[[1]])$converged)
+  expect_lt(max(abs(precision(fits[[1]]) - precision(fits[[2]])[sorted, sorted])), 0.002)
+})
+
 test_that("1,000 leukaemia genes converge, and each reweighting improves the objective", {
   x <- leukaemia_genes(1000)
   objective <- function(fit) {

@@ -13,6 +13,7 @@
 #include "core/linalg/quadratic.h"
 #include "core/network/block.h"
 #include "core/parallel.h"
+#include "core/random.h"
 
 namespace omicsplan {
 namespace {
@@ -56,8 +57,8 @@ class ColumnSweeps {
   // Returns the largest change in W. `momentum` is the share of each step that is taken again.
   double sweep(double tolerance, float momentum) {
     if (packed_w_) resume();
-    std::deque<Index> waiting(size_);
-    std::iota(waiting.begin(), waiting.end(), 0);
+    std::deque<Index> waiting(order_.begin(), order_.end());
+    std::iota(order_.begin(), order_.end(), 0);
     while (!waiting.empty()) {
       const Indices batch = take_batch(waiting);
       parallel_for(length(batch), [&](Index k) { solve_column(batch[k], k, tolerance, momentum); });
@@ -300,6 +301,9 @@ class ColumnSweeps {
 
   const Block& block_;
   Index size_;
+  // Of the next sweep. A batch cannot see the edges among its own genes, so until the working sets
+  // keep neighbours apart, genes that were sorted by module would make W indefinite.
+  Indices order_ = Random(0, {}).permutation(size_);
   Reservation memory_;
   MatrixF s_, w_, fresh_;
   std::optional<PackedSymmetric> packed_w_;
