@@ -148,12 +148,13 @@ void SplitSolver::extrapolate(const Solution& earlier, double ratio, Penalty pen
 }
 
 // An exact solve costs the cube of the nonzero coefficients, so the more there are, the longer the
-// iterative solver is given first.
+// iterative solver is given first. Once it has failed, it sits out a few turns.
 bool SplitSolver::solve_quadratic(const QuadraticProblem& posed, double tolerance) {
   const auto nonzero = [&] { return (beta_.array() != 0).count(); };
-  if (!(collinear_ && nonzero() < 64)) {
+  if (!(collinear_ && nonzero() < 64) && --exact_turns_ < 0) {
     if (iterative_.solve(posed, tolerance, 4 + static_cast<int>(nonzero()) / 16)) return true;
     collinear_ = true;
+    exact_turns_ = 8;
   }
   constexpr Index affordable = 1000;
   return (nonzero() < affordable && exact_.solve(posed, tolerance)) ||

@@ -100,6 +100,7 @@ class SplitSolver {
   QuadraticSolver iterative_;
   ActiveSetSolver exact_;
   bool collinear_ = false;
+  int exact_turns_ = 0;
   VectorD beta_;
   VectorF gradient_, factors_, l1_, l2_, locked_;
 };
