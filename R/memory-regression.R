@@ -72,9 +72,11 @@ path_bytes <- function(shape, splits, alpha, threads = 1) {
   # choose from. The core checks as it goes.
   usual <- samples * (0.85 + 0.2 * log(max(genes / samples, 1)))
   held <- if (alpha < 0.05) genes else min(genes, usual, shape$stored / samples * 20)
-  gram <- if (held <= 2 * samples + 128) held else 0
+  # Many links take two columns for a gene, its own link's and a shared one.
+  height <- shape$samples * min(shape$links, 2)
+  gram <- if (held <= 2 * height + 128) held else 0
   # The solutions along the path take about 1,300 bytes for each gene held.
-  vectors + held * (splits * (4 * (samples + gram) + 100) + 1300)
+  vectors + held * (splits * (4 * (height + gram) + 100) + 1300)
 }
 
 pcr_bytes <- function(shape, splits, pca, threads) {

@@ -30,7 +30,9 @@ struct Loss {
   VectorD intercepts;
 };
 
-// A square root of the loss's curvature, less what the intercepts take up.
+// A square root of the loss's curvature, less what the intercepts take up. With several links, a
+// variable's image has a part of its own link and a shared one. The curvature between two is the
+// product of their own parts, if their link is the same, less that of their shared parts.
 class CurvatureRoot {
  public:
   CurvatureRoot() = default;
@@ -38,7 +40,8 @@ class CurvatureRoot {
   CurvatureRoot& operator=(const CurvatureRoot&) = delete;
   virtual ~CurvatureRoot() = default;
 
-  // The root times a gene that enters one link. `out` has a padded column for each link.
+  virtual Index shared_rows() const { return 0; }
+  // The image of a gene that enters one link: a padded column, and then the shared rows.
   virtual void apply(const float* gene, float scale, Index link, float* out) const = 0;
   // The curvature itself, if it is just a weight on each row.
   virtual const Column<float>* row_weights() const { return nullptr; }

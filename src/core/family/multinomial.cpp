@@ -1,6 +1,5 @@
 // Many classes, from 0 up, with a link for each: the symmetric multinomial.
 #include <Eigen/Cholesky>
-#include <Eigen/QR>
 #include <cmath>
 
 #include "core/family/family.h"
@@ -9,38 +8,42 @@
 namespace omicsplan {
 namespace {
 
-// With p a row's chances, its curvature diag(p) - p p' has the root diag(sqrt p) (I - 1 p').
+// With p a row's chances, its curvature is diag(p) - p p'. Those are the own and the shared part,
+// and what the intercepts take up adds a few shared rows.
 class MultinomialRoot : public CurvatureRoot {
  public:
   // `weight` holds each row's share times its chances.
   explicit MultinomialRoot(const Table<float>& weight)
-      : roots_(weight.sqrt()), chances_(weight.colwise() / weight.rowwise().sum().max(1e-30F)) {
+      : own_(weight.sqrt()), shared_(weight.colwise() / weight.rowwise().sum().max(1e-30F).sqrt()) {
     // One intercept is the others' sum, and adds nothing.
-    MatrixF intercepts(roots_.size(), roots_.cols() - 1);
-    const Column<float> ones = Column<float>::Ones(roots_.rows());
-    for (Index link = 0; link < intercepts.cols(); ++link) spread(ones, link, &intercepts(0, link));
-    basis_ = intercepts.householderQr().householderQ() *
-             MatrixF::Identity(intercepts.rows(), intercepts.cols());
+    const MatrixD others = shared_.leftCols(weight.cols() - 1).cast<double>();
+    MatrixD curvature = -others.transpose().lazyProduct(others);
+    curvature.diagonal().array() +=
+        weight.leftCols(others.cols()).cast<double>().colwise().sum() * (1 + 1e-5) + 1e-9;
+    intercepts_.compute(curvature);
   }
 
+  Index shared_rows() const override { return own_.rows() + padded(own_.cols()); }
+
   void apply(const float* gene, float scale, Index link, float* out) const override {
-    spread(Eigen::Map<const Column<float>>(gene, roots_.rows()) * scale, link, out);
-    for (Index k = 0; k < basis_.cols(); ++k) {
-      const float along = kernels<float>().dot(&basis_(0, k), out, basis_.rows());
-      kernels<float>().add_scaled(-along, &basis_(0, k), out, basis_.rows());
+    const Index height = own_.rows();
+    const Eigen::Map<const Column<float>> values(gene, height);
+    Eigen::Map<Column<float>> image(out, height + shared_rows());
+    // The excess keeps the difference of the parts positive through their rounding.
+    image.head(height) = values * own_.col(link) * (scale * (1 + 1e-6F));
+    image.segment(height, height) = values * shared_.col(link) * scale;
+    VectorD with_intercepts(intercepts_.rows());
+    for (Index k = 0; k < with_intercepts.size(); ++k) {
+      with_intercepts[k] = (k == link ? kernels<float>().dot(out, &own_(0, k), height) : 0) -
+                           kernels<float>().dot(out + height, &shared_(0, k), height);
     }
+    image.tail(padded(own_.cols())).setZero().head(with_intercepts.size()) =
+        intercepts_.matrixL().solve(with_intercepts).cast<float>();
   }
 
  private:
-  void spread(const Column<float>& gene, Index link, float* out) const {
-    Eigen::Map<Table<float>> result(out, roots_.rows(), roots_.cols());
-    const Column<float> lost = -gene * chances_.col(link);
-    for (Index k = 0; k < result.cols(); ++k) result.col(k) = roots_.col(k) * lost;
-    result.col(link) += gene * roots_.col(link);
-  }
-
-  Table<float> roots_, chances_;
-  MatrixF basis_;
+  Table<float> own_, shared_;
+  Eigen::LLT<MatrixD> intercepts_;
 };
 
 template <class T>

@@ -155,11 +155,12 @@ class RotatedRidge {
   // The loss's curvature along a column of unit variance, as a mean over the columns and links.
   float mean_weight() const {
     const auto root = design_.trait.family->curvature(loss_.weight);
-    VectorF image(loss_.link.size());
+    VectorF image(probe_.size() + root->shared_rows());
     float sum = 0;
     for (Index link = 0; link < loss_.link.cols(); ++link) {
       root->apply(probe_.data(), 1, link, image.data());
-      sum += image.squaredNorm();
+      sum +=
+          image.head(probe_.size()).squaredNorm() - image.tail(root->shared_rows()).squaredNorm();
     }
     return std::max(sum / static_cast<float>(loss_.link.cols() * columns_.cols()), 1e-9F);
   }

@@ -49,14 +49,45 @@ void WorkingSet::admit(const Indices& wanted) {
 
 void WorkingSet::reweigh(std::unique_ptr<CurvatureRoot> root) {
   root_ = std::move(root);
+  shared_rows_ = root_->shared_rows();
   if (design_.x->dense() == nullptr && design_.x->is_complete() && root_->row_weights() != nullptr)
     sparse_.emplace(design_, split_, variables_, *root_->row_weights());
   if (size() == 0) return;
   for (Index slot = 0; slot < size(); ++slot) load_column(slot);
   if (!uses_gram()) return;
   auto square = gram_.topLeftCorner(size(), size());
-  add_lower_outer(square.setZero(), columns_.leftCols(size()).transpose());
+  add_lower_outer(square.setZero(), columns_.topLeftCorner(own_rows_, size()).transpose());
+  if (shared_rows_ > 0) {
+    Indices all(size());
+    std::iota(all.begin(), all.end(), 0);
+    keep_within_links(all, square);
+    add_lower_outer(square, columns_.bottomLeftCorner(shared_rows_, size()).transpose(), -1);
+  }
   mirror_lower(square);
+}
+
+void WorkingSet::keep_within_links(const Indices& slots, Eigen::Ref<MatrixF> rows) const {
+  Eigen::ArrayXi links(length(slots));
+  for (Index k = 0; k < links.size(); ++k) links[k] = static_cast<int>(link_of(slots[k]));
+  for (Index j = 0; j < size(); ++j)
+    rows.col(j).array() *= (links == static_cast<int>(link_of(j))).cast<float>();
+}
+
+void WorkingSet::add(Index slot, float weight) {
+  const float* column = &columns_(0, slot);
+  if (shared_rows_ == 0)
+    return kernels<float>().add_scaled(weight, column, image_.data(), own_rows_);
+  kernels<float>().add_scaled(weight, column + own_rows_, image_.data(), shared_rows_);
+  kernels<float>().add_scaled(weight, column, &image_[shared_rows_ + link_of(slot) * own_rows_],
+                              own_rows_);
+}
+
+float WorkingSet::dot(Index slot) const {
+  const float* column = &columns_(0, slot);
+  if (shared_rows_ == 0) return kernels<float>().dot(column, image_.data(), own_rows_);
+  return kernels<float>().dot(column, &image_[shared_rows_ + link_of(slot) * own_rows_],
+                              own_rows_) -
+         kernels<float>().dot(column + own_rows_, image_.data(), shared_rows_);
 }
 
 Curvature WorkingSet::curvature() {
@@ -69,7 +100,7 @@ void WorkingSet::reserve(Index old_size) {
   if (sparse_) diagonal_.conservativeResize(size());
   if (sparse_ || size() <= columns_.cols()) return;
   const Index capacity = padded(std::min(design_.variables(), 64 + size() * 3 / 2));
-  const Index height = design_.x->height() * design_.trait.links();
+  const Index height = own_rows_ + shared_rows_;
   memory_.resize(4 * capacity * (height + (uses_gram() ? capacity : 0)));
   MatrixF columns = large_matrix<float>(height, capacity);
   if (old_size > 0) columns.leftCols(old_size) = columns_.leftCols(old_size);
@@ -88,16 +119,22 @@ void WorkingSet::load_column(Index slot) {
   }
   const Index gene = design_.gene_of(variables_[slot]);
   float* column = &columns_(0, slot);
-  root_->apply(design_.x->column(gene, split_, buffer_), split_.inverse_scale[gene],
-               design_.link_of(variables_[slot]), column);
-  diagonal_[slot] = kernels<float>().dot(column, column, columns_.rows());
+  root_->apply(design_.x->column(gene, split_, buffer_), split_.inverse_scale[gene], link_of(slot),
+               column);
+  diagonal_[slot] = kernels<float>().dot(column, column, own_rows_) -
+                    kernels<float>().dot(column + own_rows_, column + own_rows_, shared_rows_);
 }
 
 void WorkingSet::update_gram(const Indices& slots) {
   const Index count = length(slots);
   MatrixF entering(count, columns_.rows());
   for (Index k = 0; k < count; ++k) entering.row(k) = columns_.col(slots[k]);
-  const MatrixF rows = product(entering, columns_.leftCols(size()));
+  MatrixF rows = product(entering.leftCols(own_rows_), columns_.topLeftCorner(own_rows_, size()));
+  if (shared_rows_ > 0) {
+    keep_within_links(slots, rows);
+    add_product(rows, entering.rightCols(shared_rows_),
+                columns_.bottomLeftCorner(shared_rows_, size()), -1);
+  }
   for (Index j = 0; j < size(); ++j) {
     for (Index k = 0; k < count; ++k) gram_(slots[k], j) = gram_(j, slots[k]) = rows(k, j);
   }

@@ -30,28 +30,29 @@ class WorkingSet : private Root {
  private:
   // Past this a pass over the columns costs less than a pass over their Gram matrix.
   bool uses_gram() const {
-    return holds_all_ || (!sparse_ && size() <= 2 * design_.rows() * design_.trait.links() + 128);
+    return holds_all_ || (!sparse_ && size() <= 2 * (design_.rows() + shared_rows_) + 128);
   }
-  void clear() override { image_.setZero(columns_.rows()); }
-  void add(Index slot, float weight) override {
-    kernels<float>().add_scaled(weight, &columns_(0, slot), image_.data(), image_.size());
-  }
-  float dot(Index slot) const override {
-    return kernels<float>().dot(&columns_(0, slot), image_.data(), image_.size());
-  }
+  Index link_of(Index slot) const { return design_.link_of(variables_[slot]); }
+  void clear() override { image_.setZero(shared_rows_ + own_rows_ * design_.trait.links()); }
+  void add(Index slot, float weight) override;
+  float dot(Index slot) const override;
   void reserve(Index old_size);
   void load_column(Index slot);
+  // `rows` has a row for each of `slots`, and a column for every slot.
+  void keep_within_links(const Indices& slots, Eigen::Ref<MatrixF> rows) const;
   void update_gram(const Indices& slots);
 
   const Design& design_;
   const Split& split_;
+  Index own_rows_ = design_.x->height(), shared_rows_ = 0;
   bool holds_all_ = false;
   Indices variables_, slots_;
   std::unique_ptr<CurvatureRoot> root_;
   std::optional<SparseRoot> sparse_;  // in place of the two matrices
   MatrixF columns_;                   // standardised, and times the root
   MatrixF gram_;
-  VectorF diagonal_, buffer_, image_;
+  VectorF diagonal_, buffer_;
+  VectorF image_;  // the shared rows, and then each link's own
   Reservation memory_;
 };
 
