@@ -1,10 +1,8 @@
 #include "core/parallel.h"
 
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <algorithm>
+
+#include "core/threads.h"
 
 #ifdef __SSE2__
 #include <xmmintrin.h>
@@ -58,8 +56,7 @@ void Job::run(int threads, const std::function<void()>& work) {
   };
   // One thread never touches TBB, whose workers do not survive a fork.
   if (threads > 1) {
-    // TBB starts no more workers than there are cores, and prints a warning if asked to.
-    tbb::task_arena(std::min(threads, tbb::this_task_arena::max_concurrency())).execute(scoped);
+    with_threads(threads, scoped);
   } else {
     scoped();
   }
@@ -72,24 +69,19 @@ void check_cancelled() {
 }
 
 void parallel_for(Index count, const std::function<void(Index)>& task) {
-  const auto run_range = [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
+  if (!current.parallel || count < 2) {
+    for (Index i = 0; i < count; ++i) {
       check_cancelled();
       task(i);
     }
-  };
-  if (!current.parallel || count < 2) {
-    run_range(0, count);
     return;
   }
   const Scope inner = {current.job, false, true};
-  tbb::parallel_for(
-      tbb::blocked_range<Index>(0, count, 1),
-      [&](const tbb::blocked_range<Index>& range) {
-        const Entered entered(inner);
-        run_range(range.begin(), range.end());
-      },
-      tbb::simple_partitioner());
+  run_tasks(count, [&](Index i) {
+    const Entered entered(inner);
+    check_cancelled();
+    task(i);
+  });
 }
 
 void parallel_ranges(Index count, Index range, const std::function<void(Index, Index)>& task) {
