@@ -10,9 +10,10 @@ find "$folder/omicsplan/src" -name '*.o' -delete
 
 cat >"$folder/Makevars" <<'FLAGS'
 CXX17FLAGS = -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined \
-  -fno-sanitize-recover=all -fno-omit-frame-pointer -Wno-ignored-attributes
+  -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS
-R_MAKEVARS_USER="$folder/Makevars" R CMD INSTALL --no-test-load --library="$folder/library" "$folder/omicsplan"
+OMICSPLAN_STRIP= R_MAKEVARS_USER="$folder/Makevars" \
+  R CMD INSTALL --no-test-load --library="$folder/library" "$folder/omicsplan"
 
 # R itself is not instrumented, so the runtime is loaded first, and R's own leaks are not ours.
 LD_PRELOAD="$(for name in asan ubsan stdc++; do g++ -print-file-name="lib$name.so"; done | xargs)" \
