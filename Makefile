@@ -2,32 +2,41 @@
 LIBRARY := $(CURDIR)/.library
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 # R runs a make of its own, which cannot share this one's jobs.
-PARALLEL := MAKEFLAGS=-j$(shell getconf _NPROCESSORS_ONLN)
+PARALLEL := MAKEFLAGS='-s -j$(shell getconf _NPROCESSORS_ONLN)'
 
 SOURCES := $(filter-out src/RcppExports.cpp,$(wildcard src/*.cpp src/core/*.cpp src/core/*/*.cpp))
-HEADERS := $(wildcard src/*.h src/core/*.h src/core/*/*.h)
+HEADERS := $(wildcard src/*.h src/core/*.h src/core/*/*.h tests/core/*.h)
+CORE_TESTS := $(wildcard tests/core/*.cpp)
 INCLUDES = $(shell Rscript tools/includes.R)
-COMPILE = -std=c++17 -Isrc $(INCLUDES) -DEIGEN_MAX_ALIGN_BYTES=64 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16
+COMPILE = -std=c++17 -Isrc $(INCLUDES) -isystem /usr/include/doctest \
+  -DEIGEN_MAX_ALIGN_BYTES=64 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16
 
-.PHONY: demo test install lint typecheck check sanitize document bench
+.PHONY: demo test test-core install lint typecheck check sanitize document bench
 .NOTPARALLEL:
 
 demo: install
-	Rscript tools/demo.R
+	@Rscript tools/demo.R
 
 test: install
 	sh tools/setup.sh test
 	NOT_CRAN=true Rscript tools/test.R
 
+# The C++ core alone, for 64-bit Arm under qemu and for Windows under Wine.
+test-core:
+	sh tools/setup.sh cross
+	$(PARALLEL) make -f tests/core/Makefile SYSTEM=arm COMPILE='$(COMPILE)'
+	$(PARALLEL) make -f tests/core/Makefile SYSTEM=windows COMPILE='$(COMPILE)'
+
 install:
-	sh tools/setup.sh run
-	$(PARALLEL) R CMD INSTALL --library="$(LIBRARY)" .
+	@sh tools/setup.sh run
+	@echo "Installing into .library/. The first time, compiling takes a few minutes."
+	@$(PARALLEL) R CMD INSTALL --library="$(LIBRARY)" .
 
 lint: install
 	sh tools/setup.sh develop
 	Rscript tools/lint.R
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) inst/bench/linalg.cpp
-	echo $(SOURCES) | xargs -n 1 -P 2 sh -c 'clang-tidy --quiet "$$0" -- $(COMPILE)'
+	clang-format --dry-run --Werror $(SOURCES) $(CORE_TESTS) $(HEADERS) inst/bench/linalg.cpp
+	echo $(SOURCES) $(CORE_TESTS) | xargs -n 1 -P 2 sh -c 'clang-tidy --quiet "$$0" -- $(COMPILE)'
 
 typecheck:
 	sh tools/setup.sh develop

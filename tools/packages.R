@@ -1,4 +1,4 @@
-# Rscript tools/packages.R list|install run|test|develop
+# Rscript tools/packages.R list|install run|test|develop|cross
 # Lists the missing R packages by their Debian names, or installs them into .library.
 
 action <- commandArgs(TRUE)[1]
@@ -12,7 +12,7 @@ required <- function(fields) {
 }
 
 wanted <- required(c("Imports", "LinkingTo"))
-if (level != "run") {
+if (level %in% c("test", "develop")) {
   wanted <- c(wanted, required("Suggests"))
 }
 if (level == "develop") {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for `run`, `test` or `develop`.
+# Installs what is missing for `run`, `test`, `develop` or `cross`.
 set -eu
 mkdir -p .library
 
@@ -16,7 +16,7 @@ need() {
   command -v "$1" >/dev/null || apt_install "$2" || {
     echo "$1 is missing. Install it, then run this again:" >&2
     echo "  Debian or Ubuntu: sudo apt-get install $2" >&2
-    echo "  macOS:            brew install $3" >&2
+    [ -z "${3:-}" ] || echo "  macOS:            brew install $3" >&2
     exit 1
   }
 }
@@ -28,6 +28,15 @@ if [ "$1" = develop ]; then
   need clang-tidy clang-tidy llvm
   need pandoc pandoc pandoc
   need qpdf qpdf qpdf
+fi
+if [ "$1" = cross ]; then
+  need aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
+  need qemu-aarch64 qemu-user
+  need x86_64-w64-mingw32-g++-posix g++-mingw-w64-x86-64-posix
+  need wine wine
+fi
+if [ "$1" = develop ] || [ "$1" = cross ]; then
+  [ -d /usr/include/doctest ] || apt_install doctest-dev
 fi
 
 debian_names=$(Rscript tools/packages.R list "$1")

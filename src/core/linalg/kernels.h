@@ -9,9 +9,11 @@
 #include <tuple>
 #include <vector>
 
-// MinGW does not align the stack for spilled AVX registers, so Windows keeps the baseline.
+// MinGW does not align the stack for spilled AVX registers. Makevars.win defines OMICSPLAN_AVX2 if
+// the assembler can make up for that.
 #if defined(__x86_64__) && !defined(_WIN32)
-#define OMICSPLAN_X86_KERNELS
+#define OMICSPLAN_AVX2
+#define OMICSPLAN_AVX512
 #endif
 
 namespace omicsplan {
