@@ -102,8 +102,9 @@ print.omicsplan_data <- function(x, ...) {
 #' Check a design before running it
 #'
 #' Draws a large sample from a regression model, and sets what the model states beside what the data
-#' show: the number of effects, the variance of the signal and of the error, and the independence of
-#' training and test rows. Departures from the baseline are allowed for.
+#' show: the variance of the signal and the independence of training and test rows, and for a
+#' continuous trait the variance of the error and the number of genes whose effect is not the stated
+#' one. Departures from the baseline are allowed for.
 #'
 #' @param model From [regression_model()].
 #' @param n The number of training rows, and of test rows, to draw.
@@ -122,8 +123,9 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
   n <- check_count(n, lower = 30)
   data <- simulate_data(model, n, test_rows = n, seed = seed, threads = threads)
   signal <- drop(data$x %*% model$beta)
-  blur <- model$measurement_error *
-    sum(model$beta^2 * cpp_variances(model$covariance, new_job(threads)))
+  errors <- model$measurement_error * cpp_variances(model$covariance, new_job(threads))
+  blur <- sum(model$beta^2 * errors)
+  residual <- if (sets_noise(model)) data$y - model$intercept - signal
   mean_check <- function(check, stated, values) {
     new_table(
       check = check,
@@ -133,21 +135,28 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
     )
   }
   checks <- vctrs::vec_rbind(
-    new_table(
-      check = "nonzero effects",
-      stated = sum(model$beta != 0),
-      observed = sum(data$beta != 0),
-      tolerance = 0
-    ),
+    if (sets_noise(model)) {
+      off <- count_off_effects(data$x, residual, -errors * model$beta)
+      new_table(check = "genes off their effect", stated = 0, observed = off, tolerance = 0)
+    },
     mean_check("signal variance", model$signal_variance + blur, signal^2),
     if (sets_noise(model)) {
       stated <- model$sigma^2 + model$nonlinearity * model$signal_variance + blur
-      mean_check("error variance", stated, (data$y - model$intercept - signal)^2)
+      mean_check("error variance", stated, residual^2)
     },
     mean_check("training and test covariance", 0, rowMeans(data$x * data$test_x))
   )
   checks$passed <- abs(checks$observed - checks$stated) <= checks$tolerance + 1e-6 * checks$stated
   checks
+}
+
+# A wrong effect is left in the residual, whose covariance with the gene then differs from the
+# `expected`. Chance gives one such gene in 10,000 models.
+count_off_effects <- function(x, residual, expected) {
+  covariances <- drop(crossprod(x, residual)) / nrow(x)
+  errors <- sqrt(pmax(drop(crossprod(x^2, residual^2)) / nrow(x) - covariances^2, 0) / nrow(x))
+  limit <- stats::qt(5e-5 / ncol(x), nrow(x) - 1, lower.tail = FALSE)
+  sum(abs(covariances - expected) > limit * errors)
 }
 
 #' Models for a factorial design

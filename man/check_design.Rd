@@ -21,8 +21,9 @@ A tibble with \code{check}, \code{stated}, \code{observed}, \code{tolerance} (fo
 }
 \description{
 Draws a large sample from a regression model, and sets what the model states beside what the data
-show: the number of effects, the variance of the signal and of the error, and the independence of
-training and test rows. Departures from the baseline are allowed for.
+show: the variance of the signal and the independence of training and test rows, and for a
+continuous trait the variance of the error and the number of genes whose effect is not the stated
+one. Departures from the baseline are allowed for.
 }
 \examples{
 # With correlated genes the signal variance is not sum(beta^2), which is 1 here.

@@ -46,6 +46,11 @@ test_that("a design check fails when the model misstates itself", {
   model <- toy_model()
   model$signal_variance <- 1.5 * model$signal_variance
   expect_identical(check_design(model, seed = 1)$passed, c(TRUE, FALSE, TRUE, TRUE))
+
+  data <- simulate_data(regression_model(cov_independent(30), beta_pattern(30, 5)), 2000, seed = 1)
+  residual <- data$y - drop(data$x %*% data$beta)
+  expect_identical(count_off_effects(data$x, residual, 0), 0L)
+  expect_identical(count_off_effects(data$x, residual + 0.3 * (data$x[, 4] - data$x[, 9]), 0), 2L)
 })
 
 test_that("two-class data follow the logistic model", {
