@@ -69,8 +69,16 @@ test_that("sparse counts of 93,000 cells by 13,000 genes are never made dense", 
   withr::local_options(omicsplan.memory = 1)
   residuals <- normalize_counts(large)
   expect_identical(dim(residuals), c(93000L, 13000L))
-  expect_lt(object.size(residuals), 2e7)
   expect_refusal(as.matrix(residuals), "9.7 GB")
+
+  # Only Linux gives a process's peak. Choosing genes and testing them each read every residual.
+  skip_on_os(c("windows", "mac", "solaris"))
+  source(system.file("bench", "timing.R", package = "omicsplan"), local = TRUE)
+  spent <- cost({
+    normalize_counts(large, genes = 100)
+    test_genes(residuals, rep(0:1, 46500), test = "welch")
+  })
+  expect_lt(spent$peak_mb, 1000)
 })
 
 test_that("an expected count that underflows gives a residual of zero", {
