@@ -7,7 +7,8 @@
 #'   the place of the machine's memory, but lifts none of the other limits below.
 #' * `omicsplan.kernels`: `"baseline"`, `"avx2"` or `"avx512"`, to use narrower vector instructions
 #'   than the processor has. Results are identical on any number of threads, but differ by rounding
-#'   between instruction sets, so set this on a mixed cluster if they must match exactly.
+#'   between instruction sets, so set this on a cluster of mixed x86 processors. Arm and x86, or two
+#'   compilers or systems, differ by rounding whatever it is set to. Windows has no `"avx512"`.
 #'
 #' @section Limits:
 #' Each call estimates its memory first, and refuses a job that would not fit beside what R already

@@ -22,6 +22,8 @@
 #' are all the cells with a control guide that lack the tested one.
 #'
 #' @inheritParams fit_gsfa
+#' @param guides A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
+#'   column of `y`, or the result of [assign_guides()]. Cells whose label is missing are left out.
 #' @param test `"permutation"` or `"welch"`.
 #' @return A tibble with `guide`, `gene`, `effect` (the difference of means), `p_value` and `fdr`,
 #'   and for counts or their residuals `log2_fold_change`. A constant gene, or a guide with fewer

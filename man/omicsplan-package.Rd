@@ -19,7 +19,8 @@ interactive session, and never while knitting.
 the place of the machine's memory, but lifts none of the other limits below.
 \item \code{omicsplan.kernels}: \code{"baseline"}, \code{"avx2"} or \code{"avx512"}, to use narrower vector instructions
 than the processor has. Results are identical on any number of threads, but differ by rounding
-between instruction sets, so set this on a mixed cluster if they must match exactly.
+between instruction sets, so set this on a cluster of mixed x86 processors. Arm and x86, or two
+compilers or systems, differ by rounding whatever it is set to. Windows has no \code{"avx512"}.
 }
 }
 

@@ -18,8 +18,7 @@ test_genes(
 of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
 \item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is
-missing are left out.}
+column of \code{y}, or the result of \code{\link[=assign_guides]{assign_guides()}}. Cells whose label is missing are left out.}
 
 \item{control}{The names of the negative control guides. Give each its own label where you can,
 so that the variance between guides can be learnt.}
