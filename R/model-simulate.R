@@ -125,13 +125,18 @@ check_design <- function(model, n = 2000, seed = NULL, threads = NULL) {
   signal <- drop(data$x %*% model$beta)
   errors <- model$measurement_error * cpp_variances(model$covariance, new_job(threads))
   blur <- sum(model$beta^2 * errors)
-  residual <- if (sets_noise(model)) data$y - model$intercept - signal
+  if (sets_noise(model)) {
+    residual <- data$y - model$intercept - signal
+    # Without noise, only the rounding of single precision is left.
+    residual <- residual * (stats::sd(residual) > 1e-5 * stats::sd(signal))
+  }
   mean_check <- function(check, stated, values) {
     new_table(
       check = check,
       stated = stated,
       observed = mean(values),
-      tolerance = 4 * stats::sd(values) / sqrt(n)
+      # A sample whose squares are small by chance also understates their spread.
+      tolerance = 4 * max(stats::sd(values), sqrt(2) * stated) / sqrt(n)
     )
   }
   checks <- vctrs::vec_rbind(

@@ -6,11 +6,28 @@ autoplot.omicsplan_gsfa <- function(object, what = NULL, count = 20, ...) {
   count <- check_count(count)
   switch(
     check_choice(what %||% choices, choices),
-    guides = plot_guide_effects(object),
-    effects = plot_gene_effects(object, count),
+    guides = plot_guide_effects(with_top_guides(object)),
+    effects = plot_gene_effects(with_top_guides(object), count),
     loadings = plot_loadings(object, count),
     traces = plot_traces(object)
   )
+}
+
+# More names than this overprint. Those with the most calls are kept, and then the largest effects.
+with_top_guides <- function(fit, most = 40) {
+  guides <- fit$contrasts$guide
+  if (length(unique(guides)) <= most) {
+    return(fit)
+  }
+  ranking <- order(-colSums(fit$lfsr < 0.05, na.rm = TRUE), -rowSums(fit$guide_effects^2))
+  kept <- guides %in% utils::head(unique(guides[ranking]), most)
+  inform("Showing the {most} strongest of {length(unique(guides))} guides.")
+  fit$contrasts <- fit$contrasts[kept, ]
+  by_gene <- intersect(gene_tables, names(fit))
+  by_factor <- intersect(c(factor_tables, "guide_p_values"), names(fit))
+  fit[by_gene] <- lapply(fit[by_gene], function(values) values[, kept, drop = FALSE])
+  fit[by_factor] <- lapply(fit[by_factor], function(values) values[kept, , drop = FALSE])
+  fit
 }
 
 # `marked` rows get a dot. The first level of `y` is drawn at the top.

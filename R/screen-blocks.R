@@ -32,14 +32,29 @@ fit_in_blocks <- function(screen, seed, settings, earlier, job) {
     reference <- reference[spread_over(length(reference), 20000)]
   }
   parts <- lapply(seq_along(blocks), function(block) {
-    part <- screen_block(screen, blocks[[block]], reference)
+    own <- blocks[[block]]
+    part <- screen_block(screen, c(own, partners(screen$guides, own, targets)), reference)
     problem <- gsfa_problem(part, seed %% 2^40 + block, settings, job)
     problem[c("resumed", "held")] <- list(fit$states, learnt$scale)
-    c(guide_effects(cpp_fit_gsfa(list(problem), job)[[1]], part, problem), allowances(problem))
+    effects <- guide_effects(cpp_fit_gsfa(list(problem), job)[[1]], part, problem)
+    c(
+      effects,
+      allowances(problem),
+      list(own = problem$contrasts$guide %in% colnames(screen$guides)[own])
+    )
   })
   joined <- join_blocks(parts, levels(screen$group))
-  allowed <- c("shift", "between")
-  list(fit = with_effects(fit, joined[setdiff(names(joined), allowed)]), allowed = joined[allowed])
+  list(fit = with_effects(fit, joined), allowed = joined[c("shift", "between")])
+}
+
+# The other `targets` that are in over a tenth of the cells of one of a block's `own`. Left out, they
+# would lend it their effects, so they are drawn with the block too.
+partners <- function(guides, own, targets) {
+  others <- setdiff(targets, own)
+  shared <- Matrix::mat2triplet(Matrix::crossprod(guides[, own], guides[, others, drop = FALSE]))
+  shares <- shared$x / diff(guides@p)[own[shared$i]] * (shared$x >= 3)
+  ranked <- order(-shares)[seq_len(sum(shares > 0.1))]
+  others[utils::head(unique(shared$j[ranked]), block_guides)]
 }
 
 # The cells of some `targets` and of the `reference`, with those targets and the control alone.
@@ -67,16 +82,17 @@ join_blocks <- function(parts, groups) {
   joined <- function(name, join) do.call(join, lapply(parts, `[[`, name))
   contrasts <- joined("contrasts", vctrs::vec_rbind)
   columns <- order(match(contrasts[["group"]] %||% character(nrow(contrasts)), groups))
-  by_gene <- c("effect", "lfsr", "lower", "upper", "direct", "rhat", "ess", "shift")
+  columns <- columns[joined("own", c)[columns]]
+  by_gene <- c(gene_tables, "shift")
   c(
     lapply(rlang::set_names(by_gene), function(name) joined(name, cbind)[, columns, drop = FALSE]),
-    lapply(rlang::set_names(c("guide_effects", "guide_inclusion")), function(name) {
+    lapply(rlang::set_names(factor_tables), function(name) {
       joined(name, rbind)[columns, , drop = FALSE]
     }),
     list(
       contrasts = contrasts[columns, ],
       calls = colSums(joined("calls", rbind)),
-      too_few = joined("too_few", c),
+      unjudged = joined("unjudged", c)[columns],
       between = parts[[1]]$between
     )
   )

@@ -2,12 +2,14 @@
 #'
 #' @param x,object A fit from [fit_gsfa()].
 #' @param what Which table or plot; see Value.
-#' @param count How many genes a plot shows: those with the strongest evidence or loadings.
+#' @param count How many genes a plot shows: those with the strongest evidence or loadings. Of
+#'   guides, it shows the 40 strongest.
 #' @param ... Must be empty.
 #' @return `tidy()` gives a tibble, with a `group` column where that applies:
 #' * `"effects"`: `guide`, `gene`, the posterior mean total `effect`, `lfsr`, the `lower` and
 #'   `upper` ends of a 95% credible interval, and the part of the effect that is `direct`. The
-#'   interval takes the draws that are not zero as normal.
+#'   interval takes the draws that are not zero as normal. A direct part can just offset a factor's
+#'   effect on a gene that does not follow it, so judge a gene by its total.
 #' * `"guides"`: `guide`, `factor`, `effect`, and `pip`, the posterior chance that it is not zero.
 #'   An unguided fit has Welch's `p_value` in place of `pip`.
 #' * `"loadings"`: `factor`, `gene`, `loading`, `pip`, and the factor's `stability`: the mean cosine
@@ -65,12 +67,14 @@ tidy.omicsplan_gsfa <- function(x, what = "effects", ...) {
           "size of guide effects",
           paste("density of", colnames(x$loadings))
         )
-        new_table(
+        table <- new_table(
           chain = chain,
           iteration = rep(as.integer(trace[, 1]), length(quantities)),
           quantity = rep(quantities, each = nrow(trace)),
           value = as.vector(trace[, -1])
         )
+        # The chains of a fit in blocks have no guides.
+        table[table$quantity != quantities[2] | !isTRUE(x[["blocked"]]), ]
       })
     )
   )

@@ -73,6 +73,10 @@ gene_rows <- function(core, screen) {
   }
 }
 
+# A fit's matrices with a column, and with a row, for each contrast.
+gene_tables <- c("effect", "lfsr", "lower", "upper", "direct", "rhat", "ess")
+factor_tables <- c("guide_effects", "guide_inclusion")
+
 # All that a fit has for each contrast. `calls` counts those that half of the chains make, and those
 # that the halves dispute.
 guide_effects <- function(core, screen, problem) {
@@ -103,15 +107,18 @@ guide_effects <- function(core, screen, problem) {
   if (problem$direct) {
     unjudged <- problem$nuisance$roles[problem$terms] == term_roles[["free"]]
     effects$lower[, unjudged] <- effects$upper[, unjudged] <- NA
-    effects$too_few <- unique(guides[unjudged])
+    effects$unjudged <- unjudged
   }
   effects
 }
 
 with_effects <- function(fit, effects) {
   calls <- effects$calls
-  effects$calls <- NULL
-  fit[names(effects)] <- effects
+  kept <- c("contrasts", gene_tables, factor_tables)
+  fit[kept] <- effects[kept]
+  if (!is.null(effects$unjudged)) {
+    fit$too_few <- do.call(paste, c(effects$contrasts[effects$unjudged, ], sep = " in "))
+  }
   fit$guided <- nrow(effects$contrasts) > 0
   # One or two calls are too few to give a share.
   fit$disagreeing <- calls[["disputed"]] / max(calls[["made"]], 20)

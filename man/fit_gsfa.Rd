@@ -108,9 +108,8 @@ not grow with the iterations.
 
 With direct effects and over 250 targets, the loadings are first fitted to all cells without the
 guides. Each chain then holds its own, and draws the guides in blocks for a tenth as many
-iterations (480 in all, at least), so that time and memory grow only as the guides do. Guides in
-different blocks are not adjusted for each other: give a pair that always comes together one
-label.
+iterations (480 in all, at least), so that time and memory grow only as the guides do. A guide is
+adjusted for those in its block, and for any other that is in over a tenth of its cells.
 
 The sampler barely moves along rotations of the factors, so the start matters. \code{"rotated"} turns
 the leading factors towards sparse loadings first, from a different rotation in each chain.

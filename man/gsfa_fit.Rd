@@ -16,7 +16,8 @@
 \arguments{
 \item{what}{Which table or plot; see Value.}
 
-\item{count}{How many genes a plot shows: those with the strongest evidence or loadings.}
+\item{count}{How many genes a plot shows: those with the strongest evidence or loadings. Of
+guides, it shows the 40 strongest.}
 
 \item{...}{Must be empty.}
 
@@ -27,7 +28,8 @@
 \itemize{
 \item \code{"effects"}: \code{guide}, \code{gene}, the posterior mean total \code{effect}, \code{lfsr}, the \code{lower} and
 \code{upper} ends of a 95\% credible interval, and the part of the effect that is \code{direct}. The
-interval takes the draws that are not zero as normal.
+interval takes the draws that are not zero as normal. A direct part can just offset a factor's
+effect on a gene that does not follow it, so judge a gene by its total.
 \item \code{"guides"}: \code{guide}, \code{factor}, \code{effect}, and \code{pip}, the posterior chance that it is not zero.
 An unguided fit has Welch's \code{p_value} in place of \code{pip}.
 \item \code{"loadings"}: \code{factor}, \code{gene}, \code{loading}, \code{pip}, and the factor's \code{stability}: the mean cosine

@@ -147,6 +147,19 @@ test_that("a fit in blocks has each group's effects at their size, and can be co
   expect_identical(glance(fit_from(fit, 2))$iterations, 1000L)
 })
 
+test_that("a guide does not borrow the effect of a companion in another block", {
+  withr::local_seed(1)
+  guides <- outer(rep(1:300, 30), 1:260, "==") + 0
+  guides[which(guides[, 250] == 1)[1:20], 1] <- 1
+  y <- outer(rnorm(9000), rnorm(20)) + matrix(rnorm(9000 * 20), 9000)
+  y[, 3] <- y[, 3] + 4 * guides[, 1]
+  fit <- fit_gsfa(y, guides, 1, seed = 1)
+  expect_near(fit$effect[3, c(1, 250)], c(4, 0), 0.5)
+  plot <- with_message(autoplot(fit, "effects"), "40 strongest of 260")
+  expect_length(unique(plot$data$guide), 40)
+  expect_true("guide1" %in% plot$data$guide)
+})
+
 test_that("an unguided fit regresses its factors on the guides", {
   fit <- quick_fit(guided = FALSE)
   expect_identical(tidy(fit, "factors"), tidy(quick_fit(guides = NULL), "factors"))

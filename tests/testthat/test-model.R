@@ -42,6 +42,14 @@ test_that("each departure does what it says", {
   expect_near(sd(data$test_y - data$test_x %*% data$beta), 1, 0.02)
 })
 
+test_that("a design check passes a model without noise, and small samples", {
+  exact <- regression_model(cov_ar1(40), beta_pattern(40, 6), sigma = 0)
+  expect_true(all(check_design(exact, seed = 1)$passed))
+  for (seed in 1:30) {
+    expect_true(all(check_design(toy_model(), 30, seed)$passed))
+  }
+})
+
 test_that("a design check fails when the model misstates itself", {
   model <- toy_model()
   model$signal_variance <- 1.5 * model$signal_variance

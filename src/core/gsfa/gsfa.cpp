@@ -23,8 +23,9 @@ std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptio
                                          Seed seed, Progress& progress) {
   const Index thinning = divide_up(options.iterations, 500);
   Sampler sampler(data, options.priors, nuisance, std::move(start), seed);
-  Posterior posterior(data, options.factors, options.contrasts, options.keep, options.store_draws,
-                      nuisance);
+  // With the loadings held a chain is short, and shorter batches would hide how chains differ.
+  Posterior posterior(data, options.factors, options.contrasts, options.keep, options.held ? 2 : 20,
+                      options.store_draws, nuisance);
   MatrixD trace(3 + options.factors, options.iterations / thinning);
   for (Index done = 1; done <= options.iterations; ++done) {
     const bool kept = done > options.iterations - options.keep;

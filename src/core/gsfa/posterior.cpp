@@ -9,11 +9,13 @@
 namespace omicsplan {
 
 Posterior::Posterior(const ScreenData& data, Index factor_count, std::vector<Contrast> contrasts,
-                     Index keep, bool store_draws, const std::optional<Nuisance>& nuisance)
+                     Index keep, Index most_batches, bool store_draws,
+                     const std::optional<Nuisance>& nuisance)
     : totals(data.genes(), length(contrasts)),
       contrasts_(std::move(contrasts)),
       shifts_(nuisance ? &nuisance->means : nullptr),
       keep_(keep),
+      batches_(std::min(most_batches, keep / 2 * 2)),
       batch_sums_(totals.direct),
       batch_squares_(totals.direct),
       half_sums_(totals.sums) {
@@ -34,8 +36,7 @@ void Posterior::add(const Sampler& sampler) {
   parallel_ranges(length(contrasts_), 1 + 16384 / active.rows(), [&](Index first, Index count) {
     for (Index c = first; c < first + count; ++c) add_contrast(c, state, active);
   });
-  const Index batches = std::min<Index>(20, keep_ / 2 * 2);
-  if (++added_ == (totals.batches + 1) * keep_ / batches) close_batch(batches);
+  if (++added_ == (totals.batches + 1) * keep_ / batches_) close_batch();
 }
 
 void Posterior::add_contrast(Index c, const ChainState& state, const MatrixF& active) {
@@ -66,7 +67,7 @@ void Posterior::add_contrast(Index c, const ChainState& state, const MatrixF& ac
     factors.draws.col(added_).segment(c * total.size(), total.size()) = total;
 }
 
-void Posterior::close_batch(Index batches) {
+void Posterior::close_batch() {
   half_sums_ += batch_sums_.cast<double>();
   totals.squares += batch_squares_.cast<double>();
   totals.batch_squares +=
@@ -74,7 +75,7 @@ void Posterior::close_batch(Index batches) {
   batch_start_ = added_;
   batch_sums_.setZero();
   batch_squares_.setZero();
-  if (++totals.batches % (batches / 2) != 0) return;
+  if (++totals.batches % (batches_ / 2) != 0) return;
   totals.sums += half_sums_;
   totals.half_squares += half_sums_.cwiseAbs2() / static_cast<double>(added_ - half_start_);
   half_start_ = added_;

@@ -23,7 +23,7 @@ struct FactorSums {
 class Posterior {
  public:
   Posterior(const ScreenData& data, Index factor_count, std::vector<Contrast> contrasts, Index keep,
-            bool store_draws, const std::optional<Nuisance>& nuisance);
+            Index most_batches, bool store_draws, const std::optional<Nuisance>& nuisance);
 
   void add(const Sampler& sampler);
 
@@ -32,11 +32,11 @@ class Posterior {
 
  private:
   void add_contrast(Index c, const ChainState& state, const MatrixF& active);
-  void close_batch(Index batches);
+  void close_batch();
 
   std::vector<Contrast> contrasts_;
   const MatrixF* shifts_;  // the means of U, if the model has it
-  Index keep_;
+  Index keep_, batches_;
   Index added_ = 0;
   Index batch_start_ = 0;
   Index half_start_ = 0;
