@@ -21,9 +21,11 @@ check_pilot_samples <- function(pilot) {
 # The trait in other units, or a count of the rows of a table that was sorted by the trait.
 refuse_giveaway <- function(pilot) {
   give_away <- function(gene, reason) {
-    kind <- if (gene > length(pilot$genes)) "The covariates' term" else "Column"
     refuse(c(
-      "{kind} {some(c(pilot$genes, pilot$covariate_terms)[gene])} gives the trait away: {reason}.",
+      paste(
+        if (gene > length(pilot$genes)) "The covariates' term" else "Column",
+        "{some(c(pilot$genes, pilot$covariate_terms)[gene])} gives the trait away: {reason}."
+      ),
       i = "Remove it. If it is really known before the trait is, give {.code I(x)}."
     ))
   }

@@ -47,8 +47,8 @@ fit_in_blocks <- function(screen, seed, settings, earlier, job) {
   list(fit = with_effects(fit, joined), allowed = joined[c("shift", "between")])
 }
 
-# The other `targets` that are in over a tenth of the cells of one of a block's `own`. Left out, they
-# would lend it their effects, so they are drawn with the block too.
+# The other `targets` that are in over a tenth of the cells of one of a block's `own`. Left out,
+# they would lend it their effects, so they are drawn with the block too.
 partners <- function(guides, own, targets) {
   others <- setdiff(targets, own)
   shared <- Matrix::mat2triplet(Matrix::crossprod(guides[, own], guides[, others, drop = FALSE]))

@@ -1,8 +1,8 @@
 # New screens made of a pilot's own cells, with its effects planted in them.
 
 # What a fit keeps for that: the guides, and some cells on which none of them acts. Pearson
-# residuals are kept as their counts, with the rest of each cell's library as one more gene. `allowed`
-# is from allowances().
+# residuals are kept as their counts, with the rest of each cell's library as one more gene.
+# `allowed` is from allowances().
 keep_pilot <- function(screen, fit, allowed) {
   if (!fit$guided || !is.null(screen$group)) {
     return(NULL)

@@ -28,7 +28,7 @@ test_that("on real patients, a lasso predicts those left out as well as coxph() 
   expect_near(concordance(ours), concordance(peer), 0.005)
 })
 
-test_that("pilots of real patients forecast the cohort's concordance, and shuffled ones get no size", {
+test_that("real pilots forecast their cohort's concordance, and shuffled ones get no size", {
   data <- residents()
   truth <- survival::concordance(survival::coxph(data$y ~ data$x))$concordance
   withr::local_seed(1)
