@@ -10,11 +10,11 @@ for (file in c("workloads", "data", "timing", "jobs-regression", "jobs-network",
   source(file.path("inst", "bench", paste0(file, ".R")))
 }
 
-# A job has a `target` ratio and a function that builds its `data`. `ours(data, threads)` and each
+# A job has a function that builds its `data`. `ours(data, threads)` and each
 # of `peers`, which are named by package, do the same work; but a slow peer does only `share` of it,
 # and its time past `start_up(data)` is scaled. `accuracy(data, ours, peer)` compares us with the
 # first peer.
-measure <- function(job, input, data, ours, peers, accuracy, target, share = 1, start_up = NULL) {
+measure <- function(job, input, data, ours, peers, accuracy, share = 1, start_up = NULL) {
   peers <- peers[vapply(names(peers), requireNamespace, TRUE, quietly = TRUE)]
   data <- if (length(peers) > 0) data()
   if (is.null(data)) {
@@ -33,7 +33,6 @@ measure <- function(job, input, data, ours, peers, accuracy, target, share = 1, 
     peer_seconds = min(seconds),
     seconds = all_threads$seconds,
     ratio = min(seconds) / all_threads$seconds,
-    target = target,
     one_thread_ratio = min(seconds) / one_thread$seconds,
     peak_mb = cost_afresh(ours, data, NULL)$peak_mb,
     accuracy = accuracy(data, all_threads$value, others[[1]]$value),

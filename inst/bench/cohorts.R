@@ -1,5 +1,5 @@
 # The lasso, elastic net and ridge of every trait in the public cohorts, beside cv.glmnet() on the
-# same folds.
+# same folds, and beside adelie.
 #
 #   Rscript inst/bench/cohorts.R [pattern]
 #
@@ -13,6 +13,20 @@ once <- function(code) {
   started <- Sys.time()
   value <- suppressMessages(suppressWarnings(code))
   list(value = value, seconds = as.double(Sys.time() - started, units = "secs"))
+}
+
+# Eleven times one fold's, if its path is complete. Its ridge often stops at the first penalty.
+adelie_seconds <- function(x, y, family, alpha) {
+  response <- switch(
+    family,
+    gaussian = adelie::glm.gaussian(y),
+    binomial = adelie::glm.binomial(as.double(factor(y)) - 1),
+    multinomial = adelie::glm.multinomial(stats::model.matrix(~ 0 + y)),
+    cox = adelie::glm.cox(y[, 1], y[, 2])
+  )
+  x <- x[, apply(x, 2, stats::sd) > 0] + 0
+  fold <- once(adelie::grpnet(x, response, alpha = alpha, early_exit = FALSE))
+  if (length(fold$value$state$lmdas) == 100) 11 * fold$seconds else NA_real_
 }
 
 # Where one fold takes glmnet over 0.15 s, its time is 11 times that fold's.
@@ -32,7 +46,8 @@ compare <- function(x, y, alpha) {
     samples = nrow(x),
     genes = ncol(x),
     seconds = min(ours$seconds, again$seconds),
-    peer_seconds = peer$seconds %||% (11 * fold$seconds),
+    glmnet_seconds = peer$seconds %||% (11 * fold$seconds),
+    adelie_seconds = if (alpha > 0) adelie_seconds(training, y[kept], fit$family, alpha) else NA,
     scaled = is.null(peer),
     converged = fit$converged,
     # glmnet's survival error is on another scale.

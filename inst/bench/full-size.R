@@ -61,16 +61,22 @@ screen_study <- function(name, ...) {
   )
 }
 
-# The results of the CRISPR guide, whose code is run as it stands. The cells are most of a fit, and
-# the guide shows none of them.
-real_screen <- function(name) {
-  raw <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
-  lines <- readLines(file.path("vignettes", "crispr-screen.Rmd"))
+# Runs the chunks of a vignette that need its data. A stored result would hide a warning, so none is
+# allowed.
+run_vignette <- function(name, made) {
+  withr::local_options(warn = 2)
+  lines <- readLines(file.path("vignettes", paste0(name, ".Rmd")))
   fences <- grep("^```", lines)
   starts <- grep("^```.*eval = has_data", lines)
   code <- lapply(starts, function(start) lines[(start + 1):(min(fences[fences > start]) - 1)])
-  made <- list2env(list(screen = raw))
   eval(parse(text = unlist(code)), made)
+  made
+}
+
+# The cells are most of a fit, and the guide shows none of them.
+real_screen <- function(name) {
+  raw <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
+  made <- run_vignette("crispr-screen", list2env(list(screen = raw)))
   made$fit$factors <- unname(made$fit$factors[, 0])
   made$fit[c("pilot", "states")] <- list(NULL, list(made$fit$states[[1]]["iterations"]))
   mget(c("check", "fit", "tests", "plan"), made)
@@ -88,6 +94,9 @@ parts <- list(
     screen_study(name, effect = 0, replicates = 100, methods = c("gsfa", "welch"))
   },
   papalexi = real_screen,
+  leukaemia = function(name) {
+    mget(c("plan", "discovery", "study", "fit"), run_vignette("omicsplan", new.env()))
+  },
   sparsity = function(name) {
     study <- study_sparsity(seed = 1)
     list(summary = summary(study), study = study)

@@ -25,7 +25,7 @@ glasso_loop <- function(x, rho, reweight) {
   omega
 }
 
-network_job <- function(input, job, reweight, target) {
+network_job <- function(input, job, reweight) {
   peers <- list(
     glassoFast = function(data) glasso_loop(data$x, 0.5, reweight),
     huge = function(data) huge::huge(correlations(data$x), 0.5, method = "glasso", verbose = FALSE)
@@ -45,8 +45,7 @@ network_job <- function(input, job, reweight, target) {
         glance(ours)$optimality,
         max(abs(as.matrix(precision(ours)) - peer))
       )
-    },
-    target = target
+    }
   )
 }
 
@@ -93,7 +92,6 @@ network_study_job <- function(input, replicates, peer_replicates) {
       rows$rmse <- unlist(peer$RMSE)
       largest_gap(ours, rows, "rmse", c("model", "n", "method"))
     },
-    target = 30,
     share = peer_replicates / replicates
   )
 }
@@ -110,12 +108,11 @@ network_jobs <- function() {
     peers = list(simrnet = function(data) simrnet_truth(data, (3:7) / 10)),
     accuracy = function(data, ours, peer) {
       sprintf("optimal to %.1g", max(attr(ours, "networks")$optimality))
-    },
-    target = 100
+    }
   )
   c(
-    lapply(inputs[c(2, 3, 6)], network_job, "Graphical lasso", 0, 15),
-    lapply(inputs[c(1, 5)], network_job, "Scale-free", 5, 20),
+    lapply(inputs[c(2, 3, 6)], network_job, "Graphical lasso", 0),
+    lapply(inputs[c(1, 5)], network_job, "Scale-free", 5),
     list(pilot, network_study_job(inputs[7], 100, 5), network_study_job(inputs[4], 10, 1))
   )
 }

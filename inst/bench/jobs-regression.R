@@ -21,7 +21,7 @@ cv_error_ratio <- function(data, ours, peer) {
   sprintf("CV error %.3f of the peer's", glance(ours)$cv_error / min(peer$cvm))
 }
 
-penalized_job <- function(input, job, alpha, target, prepare = identity) {
+penalized_job <- function(input, job, alpha, prepare = identity) {
   family <- function(data) if (is.logical(data$y)) "binomial" else "gaussian"
   peers <- list(
     glmnet = function(data) {
@@ -55,8 +55,7 @@ penalized_job <- function(input, job, alpha, target, prepare = identity) {
       fit_penalized(data$x, data$y, alpha, folds = data$folds, threads = threads)
     },
     peers = if (job %in% c("Lasso", "Elastic net")) peers else peers["glmnet"],
-    accuracy = cv_error_ratio,
-    target = target
+    accuracy = cv_error_ratio
   )
 }
 
@@ -73,8 +72,7 @@ pcr_job <- function(input) {
       count <- which(cumsum(components$sdev^2) >= 0.9 * ncol(data$x))[1]
       glmnet::cv.glmnet(components$x[, seq_len(count)], data$y, foldid = data$folds)
     }),
-    accuracy = cv_error_ratio,
-    target = 10
+    accuracy = cv_error_ratio
   )
 }
 
@@ -124,14 +122,13 @@ regression_jobs <- function() {
     data = function() 50,
     ours = function(data, threads) study_sparsity(data, seed = 1, threads = threads),
     peers = list(glmnet = sparsity_loop),
-    accuracy = function(data, ours, peer) largest_gap(ours, peer, "mse", c("model", "method")),
-    target = 10
+    accuracy = function(data, ours, peer) largest_gap(ours, peer, "mse", c("model", "method"))
   )
   c(
-    lapply(inputs, penalized_job, "Lasso", 1, 10),
-    lapply(inputs, penalized_job, "Elastic net", 0.5, 10),
-    lapply(inputs, penalized_job, "Ridge", 0, 10),
-    lapply(inputs, penalized_job, "Logistic lasso", 1, 5, two_classes),
+    lapply(inputs, penalized_job, "Lasso", 1),
+    lapply(inputs, penalized_job, "Elastic net", 0.5),
+    lapply(inputs, penalized_job, "Ridge", 0),
+    lapply(inputs, penalized_job, "Logistic lasso", 1, two_classes),
     lapply(inputs[3:4], pcr_job),
     list(sparsity)
   )

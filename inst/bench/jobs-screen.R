@@ -22,7 +22,7 @@ top_hits <- function(data, lfsr) {
   mean(affected[order(lfsr)[seq_len(sum(affected))]])
 }
 
-gsfa_job <- function(input, data, iterations, peer_iterations, target) {
+gsfa_job <- function(input, data, iterations, peer_iterations) {
   list(
     job = "GSFA",
     input = paste0(input, ", ", format(iterations, big.mark = ","), " iterations"),
@@ -51,7 +51,6 @@ gsfa_job <- function(input, data, iterations, peer_iterations, target) {
         top_hits(data, peer$lfsr[, 1])
       )
     },
-    target = target,
     share = (peer_iterations - 2) / (iterations - 2),
     start_up = if (peer_iterations < iterations) function(data) peer_gsfa(data, 2)
   )
@@ -59,6 +58,7 @@ gsfa_job <- function(input, data, iterations, peer_iterations, target) {
 
 screen_jobs <- function() {
   small <- function() c(factor_screen(effect = c(0.6, 0)), factors = 10)
+  three <- function() c(factor_screen(500, 400, effect = c(0.6, 0.4, 0)), factors = 10)
   large <- function() {
     c(factor_screen(4000, 6000, effect = (1:6) / 10, guide_rate = 0.05), factors = 10)
   }
@@ -81,13 +81,13 @@ screen_jobs <- function() {
       peer_gsfa(data, 500, prior_type = "spike_slab", used_niter = 200)
     }),
     accuracy = function(data, ours, peer) "the peer's time is scaled from one fit of 40",
-    target = 30,
     share = 1 / 40
   )
   list(
-    gsfa_job("400 x 500", small, 500, 500, 10),
-    gsfa_job("4,000 x 6,000", large, 1000, 40, 40),
-    gsfa_job("Papalexi screen", real, 3000, 30, 500),
+    gsfa_job("400 x 500", small, 500, 500),
+    gsfa_job("500 x 400, 3 guides", three, 1000, 200),
+    gsfa_job("4,000 x 6,000", large, 1000, 20),
+    gsfa_job("Papalexi screen", real, 3000, 30),
     study
   )
 }

@@ -106,9 +106,11 @@ for (replicates in c(2500, 25000)) {
   record("autoplot()", input, study, function(data) ggplot2::ggplot_build(autoplot(data)))
 }
 
-record(
-  "study_network(), rho 0.5, 10 replicates",
-  "128 x 12,625 leukaemia genes, age",
-  leukaemia(),
-  function(data) study_network(data$x, data$samples$age, 0.5, replicates = 10, seed = 1)
-)
+# Strongly correlated genes are the hard case, as reweighting makes their network dense.
+for (genes in c(4000, 12625)) {
+  input <- paste("128 x", commas(genes), "leukaemia genes")
+  record("fit_network(), rho 0.5", input, leukaemia(genes), function(data) fit_network(data$x, 0.5))
+  record("fit_network(), scale-free", input, leukaemia(genes), function(data) {
+    fit_network(data$x, 0.5, "scale_free")
+  })
+}
