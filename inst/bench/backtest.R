@@ -124,11 +124,14 @@ compare_forecasters <- function(rows) {
   ours <- ours[key(ours) %in% key(released), ]
   compare <- function(rows) {
     rows <- rows[order(key(rows)), ]
+    by_trait <- tapply(abs(rows$centre - rows$truth), rows$name, mean)
     gap <- function(column) diff(matrix(rows[[column]], 2))
     cbind(
       score(rows, by = rows$by[1]),
       gap_error = mean(abs(gap("centre") - gap("truth"))),
-      gap_if_equal = mean(abs(gap("truth")))
+      gap_if_equal = mean(abs(gap("truth"))),
+      median_trait = stats::median(by_trait),
+      worst_trait = max(by_trait)
     )
   }
   do.call(rbind, lapply(list(ours, line_rows(ours), released), compare))

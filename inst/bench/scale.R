@@ -12,7 +12,7 @@ pattern <- c(commandArgs(TRUE), ".")[1]
 
 # `data` is built only if the job is wanted.
 record <- function(job, input, data, run) {
-  if (grepl(pattern, paste0(job, ", ", input))) {
+  if (grepl(pattern, paste0(job, ", ", input), perl = TRUE)) {
     row <- cbind(job, input, cost_afresh(run, data))
     store_rows(row, "scale")
     cat(sprintf("%s, %s: %.2f s, %.0f MB\n", job, input, row$seconds, row$peak_mb))
