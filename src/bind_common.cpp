@@ -41,8 +41,13 @@ MatrixView<double> view_dense(SEXP matrix) {
 // Without the protection, R's error for a failed allocation would skip the destructors that free
 // the core's results.
 Rcpp::NumericMatrix new_matrix(Index rows, Index columns) {
-  return Rcpp::unwindProtect(
-      [&] { return Rf_allocMatrix(REALSXP, static_cast<int>(rows), static_cast<int>(columns)); });
+  SEXP matrix = nullptr;
+  Rcpp::unwindProtect([&] {
+    matrix = Rf_allocMatrix(REALSXP, static_cast<int>(rows), static_cast<int>(columns));
+    // R keeps a reference to what is returned here, and would then copy the matrix to name it.
+    return R_NilValue;
+  });
+  return matrix;
 }
 
 Eigen::Map<MatrixD> edit_dense(SEXP matrix) {
