@@ -255,7 +255,8 @@ check_gsfa_size <- function(screen, settings, in_blocks, threads) {
   }
   groups <- settings$guided * max(screen_groups(screen))
   at_once <- if (in_blocks) {
-    block_guides + max(ncol(screen$control_guides), 0)
+    # R may not yet have collected the block before.
+    1.5 * (block_guides + max(ncol(screen$control_guides), 0))
   } else {
     count_guides(screen)
   }
