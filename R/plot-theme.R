@@ -21,6 +21,7 @@ base_plot <- function(data, mapping, colours = 0) {
     ggplot2::theme_bw(base_size = 12) +
     ggplot2::theme(
       panel.grid.minor = ggplot2::element_blank(),
+      panel.spacing.x = ggplot2::unit(1.2, "lines"),
       legend.position = "bottom",
       plot.title.position = "plot",
       strip.background = ggplot2::element_rect(fill = "grey94", colour = NA)

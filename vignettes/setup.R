@@ -1,7 +1,7 @@
 # What the vignettes share.
 
 library(omicsplan)
-knitr::opts_chunk$set(collapse = TRUE, comment = "#>", fig.width = 7, fig.height = 3.6, dpi = 90)
+knitr::opts_chunk$set(collapse = TRUE, comment = "#>", fig.width = 7, fig.height = 4.4, dpi = 90)
 options(knitr.kable.NA = "")
 
 # A result of one of the scripts in inst/bench.
