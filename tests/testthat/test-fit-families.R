@@ -82,16 +82,23 @@ test_that("a ridge path and its cross-validated error match glmnet between the s
     factors <- c(0, rep_len(c(1, 2, 0.5), shape[2] - 1))
     traits <- toy_traits(data)
     for (family in names(traits)) {
-      settings <- list(x, traits[[family]], alpha = 0, lambda = lambda, family = family)
+      settings <- list(traits[[family]], alpha = 0, lambda = lambda, family = family)
+      # The Cox fit of glmnet 5 does not converge on genes that are far from zero.
       peer <- rlang::inject(tight_glmnet(
         glmnet::cv.glmnet,
+        data$x,
         !!!settings,
         foldid = data$folds,
         penalty.factor = factors
       ))
-      fit <- rlang::inject(fit_penalized(!!!settings, folds = data$folds, penalty_factor = factors))
+      fit <- rlang::inject(fit_penalized(
+        x,
+        !!!settings,
+        folds = data$folds,
+        penalty_factor = factors
+      ))
       for (at in lambda[c(1, 2, 15, 29)]) {
-        expected <- c(predict(peer, x, s = at))
+        expected <- c(predict(peer, data$x, s = at))
         link <- c(predict(fit, x, "link", lambda = at))
         if (family != "multinomial") expect_near(link - mean(link), expected - mean(expected), 0.01)
       }

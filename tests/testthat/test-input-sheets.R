@@ -14,7 +14,8 @@ test_that("ids that are the numbers 1 to n are matched like any others", {
   saved <- function(frame) {
     read.csv(text = capture.output(write.csv(frame, row.names = FALSE)), row.names = 1)
   }
-  expect_equal(slopes(saved(table), saved(sheet[shuffled, ])), expected)
+  # A file keeps 15 digits, and the solver stops within its tolerance of either answer.
+  expect_equal(slopes(saved(table), saved(sheet[shuffled, ])), expected, tolerance = 1e-6)
   rownames(x) <- names(y) <- 1:30
   expect_equal(slopes(x, y[order(names(y))]), expected)
   expect_equal(slopes(t(x), y[order(names(y))]), expected)
