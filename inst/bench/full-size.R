@@ -85,7 +85,7 @@ real_screen <- function(name) {
 parts <- list(
   "network-synthetic" = function(name) network_study(name, field_pilot(), rho = (3:7) / 10),
   "network-arabidopsis" = function(name) network_study(name, arabidopsis(), rho = NULL),
-  "screen-rotated" = function(name) screen_study(name),
+  "screen-rotated" = function(name) screen_study(name, replicates = 200),
   "screen-svd" = function(name) screen_study(name, start = "svd", replicates = 50),
   "screen-direct" = function(name) {
     screen_study(name, effect = 0.6, replicates = 200, methods = "gsfa", direct = TRUE)["summary"]
