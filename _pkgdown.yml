@@ -9,6 +9,7 @@ reference:
       - fit_penalized
       - fit_pcr
       - linear_fit
+      - parsnip_engine
       - fit_network
       - network_fit
   - title: CRISPR screens
