@@ -1,6 +1,10 @@
 template:
   bootstrap: 5
 
+# The package is not on CRAN, so there are no dates to look up.
+news:
+  cran_dates: false
+
 reference:
   - title: Plan a study
     contents: [plan_sample_size, plan_discovery, plan_screen, plan_results]
