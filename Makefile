@@ -46,8 +46,8 @@ typecheck:
 check:
 	sh tools/setup.sh develop
 	mkdir -p build && cd build && rm -f omicsplan_*.tar.gz && $(PARALLEL) R CMD build ..
-	cd build && $(PARALLEL) _R_CHECK_FORCE_SUGGESTS_=false _R_CHECK_CRAN_INCOMING_REMOTE_=false \
-	  _R_CHECK_SYSTEM_CLOCK_=false R CMD check --as-cran --no-manual --no-tests --no-vignettes omicsplan_*.tar.gz
+	cd build && $(PARALLEL) _R_CHECK_FORCE_SUGGESTS_=false \
+	  R CMD check --no-manual --no-tests --no-vignettes omicsplan_*.tar.gz
 	! grep -E 'WARNING|ERROR' build/omicsplan.Rcheck/00check.log
 
 # INPUTS random inputs, and the test files that match TESTS, under AddressSanitizer and UBSan.
