@@ -237,7 +237,7 @@ struct Simd {
   }
 };
 
-// Eigen has these functions, but only for the baseline, where they take four times as long.
+// Eigen has these functions, but a package can compile them only for the baseline.
 struct Densities : Simd<float> {
   typedef std::int32_t Bits __attribute__((vector_size(sizeof(Pack))));
 
