@@ -194,6 +194,17 @@ sum_of_others <- function(values, side) {
   )
 }
 
+check_categories <- function(table, arg) {
+  found <- setdiff(intersect(table$categories, colnames(table$values)), table$vouched)
+  if (length(found) > 0 && !isTRUE(table$vouched)) {
+    refuse(c(
+      "Column {some(found[1])} of {.arg {arg}} is a factor, so its numbers may be only labels.",
+      i = "If they are, remove it or name it in {.arg covariates}. If it is a gene, give
+           {.code I({arg})}."
+    ))
+  }
+}
+
 # With samples in rows, genes may differ as they like. Only a column that counts them is in doubt.
 check_gene_columns <- function(table, arg) {
   open <- open_columns(table, 4)

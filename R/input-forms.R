@@ -27,6 +27,7 @@
 #' | PLINK's first six columns; a cell's `nCount_RNA`, `percent.mt` and the like | Left out |
 #' | A counting tool's summaries, such as `__no_feature` or `N_unmapped` | Left out |
 #' | A total; a column that numbers the rows; a sample unlike the others | Refused |
+#' | A factor with labels such as 1, 2 and 3, beside numeric genes | Refused |
 #'
 #' Wrap a table in [I()] to say that it holds only data, with samples in rows. Wrap one column of a
 #' data frame to say that it is a gene.

@@ -46,8 +46,19 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
     values = values,
     metadata = metadata,
     loose = length(id) == 0 && has_loose_names(frame),
-    vouched = names(cells)[vapply(cells, inherits, NA, "AsIs")]
+    vouched = names(cells)[vapply(cells, inherits, NA, "AsIs")],
+    categories = category_columns(cells)
   )
+}
+
+# Factors whose few labels are digits, such as clusters 1 to 4. When most columns are factors, that
+# is only how the table was read.
+category_columns <- function(cells) {
+  factors <- Filter(is.factor, cells)
+  repeats_digits <- function(column) {
+    all(grepl("^-?[0-9]+$", levels(column))) && length(unique(column)) <= length(column) / 2
+  }
+  if (length(factors) <= length(cells) / 2) names(Filter(repeats_digits, factors))
 }
 
 # fread() takes a header of numbers for data, and the header's first cell is empty.

@@ -13,6 +13,7 @@ orient <- function(table, arg, sheet = NULL) {
     if (table$flipped && !by_sheet) check_sample_columns(table, arg)
   }
   if (!table$flipped) {
+    check_categories(table, arg)
     check_gene_columns(table, arg)
   }
   report_repeats(table)

@@ -1,13 +1,14 @@
 # The one reader of expression. It returns a list of:
-#   values    a double matrix, or a dgCMatrix, as it was stored
-#   flipped   whether samples are its columns; a large sparse matrix is not copied to turn it
-#   settled   whether that is certain
-#   vouched   TRUE, or the names of the columns, that the user wrapped in I()
-#   loose     whether the row names may be only the numbers that R gave the rows
-#   metadata  a table of the samples, if there is one
-#   assays    a container's other matrices of the same samples, by name
-#   not_ids   columns of a sheet that are known to hold values
-#   kept      for each side that lost empty lines, which of them remain
+#   values      a double matrix, or a dgCMatrix, as it was stored
+#   flipped     whether samples are its columns; a large sparse matrix is not copied to turn it
+#   settled     whether that is certain
+#   vouched     TRUE, or the names of the columns, that the user wrapped in I()
+#   categories  the names of a data frame's factors whose labels were read as numbers
+#   loose       whether the row names may be only the numbers that R gave the rows
+#   metadata    a table of the samples, if there is one
+#   assays      a container's other matrices of the same samples, by name
+#   not_ids     columns of a sheet that are known to hold values
+#   kept        for each side that lost empty lines, which of them remain
 # `companions` are the arguments that describe the samples, and `genes` the only ones needed.
 read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) {
   if (is_container(x)) {

@@ -35,6 +35,7 @@ a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{m
    PLINK's first six columns; a cell's \code{nCount_RNA}, \code{percent.mt} and the like \tab Left out \cr
    A counting tool's summaries, such as \verb{__no_feature} or \code{N_unmapped} \tab Left out \cr
    A total; a column that numbers the rows; a sample unlike the others \tab Refused \cr
+   A factor with labels such as 1, 2 and 3, beside numeric genes \tab Refused \cr
 }
 
 

@@ -38,6 +38,22 @@ test_that("a column that numbers the rows is refused, unless it is said to be a 
   }
 })
 
+test_that("a factor labelled with digits is not taken for a gene", {
+  cluster <- rep(c(1, 2, 10), 10)
+  frame <- data.frame(cluster = factor(cluster), x)
+  expect_all_refuse(frame, "cluster.*is a factor", which = learners)
+  unpenalised <- function(x, ...) quietly(coef(fit_penalized(x, y, lambda = 0, ...)))
+  expect_near(unpenalised(I(frame)), coef(lm(y ~ cluster + x)), 1e-4)
+  expect_near(
+    unpenalised(frame, covariates = "cluster")[colnames(x)],
+    utils::tail(coef(lm(y ~ factor(cluster) + x)), 8),
+    1e-4
+  )
+  genotypes <- as.data.frame((x > 0) + (x > 1))
+  expect_equal(unpenalised(list2DF(lapply(genotypes, factor))), unpenalised(genotypes))
+  expect_clean(data.frame(x, batch = factor(1:3)), which = learners)
+})
+
 test_that("a predictor that looks like an id is never dropped", {
   counts <- round(exp(x + 5))
   for (header in c("CD8_T_cell", "cell_number", "BID", "ID1", "lipid", "Length", "SEX", "age")) {
