@@ -13,17 +13,6 @@
 #include "core/parallel.h"
 
 namespace omicsplan {
-namespace {
-
-void add_factors(const MatrixF& loadings, const VectorF& factors, float* genes) {
-  Combination<float> acting;
-  for (Index k = 0; k < factors.size(); ++k) {
-    if (factors[k] != 0) acting.add(k, factors[k]);
-  }
-  acting.apply(loadings.data(), loadings.rows(), genes, loadings.rows());
-}
-
-}  // namespace
 
 DirectConditional::DirectConditional(const ScreenData& data, const Priors& priors,
                                      const Nuisance& nuisance)
@@ -66,12 +55,12 @@ void DirectConditional::draw(ChainState& state, Random& random) {
     check_cancelled();
     const Eigen::ArrayXf mean = own_mean(term, totals_) - nuisance_.means.col(term).array();
     rest_.head(mean.size()) = mean;
-    add_factors(state.loadings, -draw_factor_mean(term, mean, state, random), rest_.data());
+    add_sparse_product(state.loadings, -draw_factor_mean(term, mean, state, random), rest_.data());
     if (nuisance_.roles[term] == Role::target) draw_sizes(term, state, random);
     draw_offsets(term, state, random);
     totals_.col(term) = state.offsets.col(term);
-    add_factors(state.loadings, (state.beta.row(term) + state.drift.row(term)).cast<float>(),
-                &totals_(0, term));
+    add_sparse_product(state.loadings, (state.beta.row(term) + state.drift.row(term)).cast<float>(),
+                       &totals_(0, term));
   }
 }
 

@@ -41,16 +41,12 @@ void Posterior::add(const Sampler& sampler) {
 
 void Posterior::add_contrast(Index c, const ChainState& state, const MatrixF& active) {
   const auto [term, control] = contrasts_[c];
-  Combination<float> acting;
-  for (Index k = 0; k < state.factors(); ++k) {
-    const double effect = state.beta(term, k) - (control < 0 ? 0 : state.beta(control, k));
-    if (effect == 0) continue;
-    acting.add(k, static_cast<float>(effect));
-    factors.guide_effects(c, k) += effect;
-    factors.guide_included(c, k) += 1;
-  }
+  Eigen::RowVectorXd effects = state.beta.row(term);
+  if (control >= 0) effects -= state.beta.row(control);
+  factors.guide_effects.row(c) += effects;
+  factors.guide_included.row(c).array() += (effects.array() != 0).cast<double>();
   Eigen::ArrayXf total = Eigen::ArrayXf::Zero(active.rows()), shift = total;
-  acting.apply(active.data(), active.rows(), total.data(), active.rows());
+  add_sparse_product(active, effects.cast<float>(), total.data());
   if (shifts_ != nullptr) {
     shift = shifts_->col(term);
     total += state.direct.col(term).array() + shift;

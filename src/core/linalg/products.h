@@ -86,4 +86,13 @@ struct Combination {
   }
 };
 
+// out += matrix * weights, for weights that are mostly zero.
+inline void add_sparse_product(const MatrixF& matrix, const VectorF& weights, float* out) {
+  Combination<float> nonzero;
+  for (Index k = 0; k < weights.size(); ++k) {
+    if (weights[k] != 0) nonzero.add(k, weights[k]);
+  }
+  nonzero.apply(matrix.data(), matrix.rows(), out, matrix.rows());
+}
+
 }  // namespace omicsplan
