@@ -45,11 +45,8 @@ tidy.omicsplan_gsfa <- function(x, what = "effects", ...) {
   }
   switch(
     check_choice(what, c("effects", "guides", "loadings", "factors", "diagnostics", "traces")),
-    effects = by_contrast(
-      x[intersect(c("effect", "lfsr", "lower", "upper", "direct"), names(x))],
-      "gene"
-    ),
-    diagnostics = by_contrast(x[c("rhat", "ess")], "gene"),
+    effects = by_contrast(x[intersect(effect_tables, names(x))], "gene"),
+    diagnostics = by_contrast(x[diagnostic_tables], "gene"),
     guides = {
       parts <- list(effect = x$guide_effects, pip = x$guide_inclusion, p_value = x$guide_p_values)
       by_contrast(lapply(Filter(Negate(is.null), parts), t), "factor")

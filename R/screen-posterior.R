@@ -74,7 +74,9 @@ gene_rows <- function(core, screen) {
 }
 
 # A fit's matrices with a column, and with a row, for each contrast.
-gene_tables <- c("effect", "lfsr", "lower", "upper", "direct", "rhat", "ess")
+effect_tables <- c("effect", "lfsr", "lower", "upper", "direct")
+diagnostic_tables <- c("rhat", "ess")
+gene_tables <- c(effect_tables, diagnostic_tables)
 factor_tables <- c("guide_effects", "guide_inclusion")
 
 # All that a fit has for each contrast. `calls` counts those that half of the chains make, and those
