@@ -93,7 +93,8 @@ class PrecisionCovariance : public Covariance {
     }
     const Elimination& pattern = factor_.pattern;
     slopes_ = factor_.regressions.slopes.cast<float>();
-    core_root_ = factor_.core_root.cast<float>();
+    exact_root_ = factor_.take_core_root();
+    core_root_ = exact_root_.cast<float>();
     for (const Index parent : pattern.parents) parent_genes_.push_back(pattern.order[parent]);
   }
 
@@ -138,13 +139,13 @@ class PrecisionCovariance : public Covariance {
         column[j] *= own_sd(j);
       }
     });
-    image.bottomRows(pattern.core()) = product(factor_.core_root, image.bottomRows(pattern.core()));
+    image.bottomRows(pattern.core()) = product(exact_root_, image.bottomRows(pattern.core()));
     return image;
   }
 
   VectorD variances() const override {
     const VectorD by_position = marginal_variances(factor_.pattern, factor_.regressions,
-                                                   inverse_from_inverse_factor(factor_.core_root));
+                                                   inverse_from_inverse_factor(exact_root_));
     VectorD by_gene = scale_.cwiseAbs2();
     for (Index j = 0; j < genes(); ++j) by_gene[j] *= by_position[factor_.pattern.position[j]];
     return by_gene;
@@ -156,6 +157,7 @@ class PrecisionCovariance : public Covariance {
   SparseCholesky factor_;
   VectorD scale_;
   VectorF slopes_;
+  MatrixD exact_root_;
   MatrixF core_root_;
   Indices parent_genes_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "core/linalg/cholesky.h"
 #include "core/linalg/packed_symmetric.h"
@@ -79,24 +80,29 @@ SparseCholesky::SparseCholesky(const SparseSymmetric& precision)
     }
   }
 
-  // Inverting the root takes a quarter as much again.
-  const Reservation memory(10 * pattern.core() * pattern.core());
-  core_root = large_matrix<double>(pattern.core(), pattern.core());
+  const Reservation memory(8 * pattern.core() * pattern.core());
+  core_factor_ = large_matrix<double>(pattern.core(), pattern.core());
   parallel_ranges(pattern.core(), 64, [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) {
-      reducer->reduce(pattern.head + j, core_root.col(j).setZero().data(), pattern.head);
+      reducer->reduce(pattern.head + j, core_factor_.col(j).setZero().data(), pattern.head);
     }
   });
   reducer.reset();
-  definite = factor_cholesky(core_root);
-  if (!definite) return;
-  log_determinant += 2 * core_root.diagonal().array().log().sum();
-  invert_lower(core_root);
+  definite = factor_cholesky(core_factor_);
+  if (definite) log_determinant += 2 * core_factor_.diagonal().array().log().sum();
+}
+
+MatrixD SparseCholesky::take_core_root() {
+  // Inverting takes a quarter as much again.
+  const Reservation memory(10 * core_factor_.size());
+  invert_lower(core_factor_);
+  return std::move(core_factor_);
 }
 
 // The core's covariance waits packed, so that its root and the whole inverse are never both held.
 MatrixF SparseCholesky::take_inverse() {
   const Index core = pattern.core();
+  MatrixD core_root = take_core_root();
   Reservation memory(8 * core * core);
   PackedSymmetric covariance(core);
   parallel_ranges(core, 96, [&](Index first, Index count) {

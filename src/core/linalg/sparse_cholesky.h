@@ -7,17 +7,21 @@ namespace omicsplan {
 
 Elimination cholesky_pattern(const SparseSymmetric& precision);
 
-struct SparseCholesky {
+class SparseCholesky {
+ public:
   explicit SparseCholesky(const SparseSymmetric& precision);
 
-  // The inverse of the matrix, by position. It gives up core_root to make room.
-  MatrixF take_inverse();
+  // Either gives up the core's factor to make room, so only one can be called, once.
+  MatrixD take_core_root();  // lower triangular; its Gram matrix is the core's covariance
+  MatrixF take_inverse();    // of the matrix, by position
 
   Elimination pattern;
   bool definite = false;  // if not, the rest is rubbish
   double log_determinant = 0;
   Regressions regressions;
-  MatrixD core_root;  // lower triangular; its Gram matrix is the core's covariance
+
+ private:
+  MatrixD core_factor_;
 };
 
 }  // namespace omicsplan
