@@ -40,7 +40,8 @@ penalised. Among several values of \code{rho} it takes the one of least extended
 \details{
 \code{penalty = "scale_free"} then favours hubs, through a log penalty on each gene's total
 connection. Each reweighting gives gene \code{i} the weight \code{1 / (1 + sum(abs(O[i, -i])))}, and refits
-with the penalty on a pair multiplied by the mean of its two weights.
+with the penalty on a pair multiplied by the mean of its two weights. Where over 2,000 genes are
+connected, the reweightings before the last stop once no covariance moves by 0.0002.
 
 The default grid starts just under the largest correlation and falls by 15\% at each step, to
 0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to
@@ -51,7 +52,7 @@ that limit cut the grid short. With few samples the criterion favours very spars
 one \code{rho}, or lower \code{gamma}, for a denser one.
 
 A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
-to 0.001. The memory needed is about 12 bytes for each pair of genes, taken both ways, or as
+to 0.001. The memory needed is about 13 bytes for each pair of genes, taken both ways, or as
 little as 4 if the network falls into small parts. A dense network, which reweighting can make
 of a sparse one, can need twice as much, and is refused when the fit finds that it would pass the
 limit.

@@ -71,6 +71,14 @@ test_that("genes that are sorted by module give the same network", {
   expect_lt(max(abs(precision(fits[[1]]) - precision(fits[[2]])[sorted, sorted])), 0.002)
 })
 
+test_that("a large network's last reweighting is optimal, though those before it are rough", {
+  x <- leukaemia_genes(2300)
+  fits <- lapply(1:2, function(steps) fit_network(x, 0.45, "scale_free", reweight = steps))
+  expect_lt(network_violation(fits[[2]], x, reweighted_penalty(fits[[1]])), 1e-3)
+  objectives <- lapply(fits, function(fit) tidy(fit, "reweighting")$objective)
+  expect_near(objectives[[2]][1:2], objectives[[1]], 0.01)
+})
+
 test_that("1,000 leukaemia genes converge, and each reweighting improves the objective", {
   x <- leukaemia_genes(1000)
   objective <- function(fit) {

@@ -75,7 +75,7 @@ test_that("Slurm's limit is for the node, or for each of its processors", {
   withr::local_envvar(SLURM_MEM_PER_NODE = "900")
   expect_refusal(
     fit_network(matrix(0, 3, 20000)),
-    "needs about 4.8 GB.*variable genes.*944 MB, from this Slurm job.*already uses.*larger --mem\\."
+    "needs about 5.1 GB.*variable genes.*944 MB, from this Slurm job.*already uses.*larger --mem\\."
   )
 })
 
@@ -116,7 +116,7 @@ test_that("a real ulimit is seen", {
   network <- expression(fit_network(matrix(rnorm(20 * 17000), 20), 0.5, threads = 1))
   for (flag in c("-v", "-d")) {
     refusal <- errors_under_ulimit(paste(flag, 1500000), network)[[1]]
-    expect_refusal(stop(refusal), paste("about 3.5 GB.*limit is 1.5 GB, from ulimit", flag))
+    expect_refusal(stop(refusal), paste("about 3.7 GB.*limit is 1.5 GB, from ulimit", flag))
     expect_identical(refusal$limit, 1500000 * 1024)
   }
 })
@@ -160,7 +160,7 @@ test_that("every exported function that takes data reports failed allocations", 
 
 test_that("a refusal carries the whole estimate", {
   x <- toy_regression(40, 500)$x
-  expect_identical(refusal_under(fit_network(x))$bytes, 12 * 500^2)
+  expect_identical(refusal_under(fit_network(x))$bytes, 12.8 * 500^2)
   expect_identical(refusal_under(cov_sample(x))$bytes, 16 * 40 * 500)
   expect_identical(refusal_under(cov_matrix(diag(500)))$bytes, 8 * 500^2)
   # A star has no fill, so its size is no obstacle.

@@ -32,7 +32,7 @@ struct Strided {
 
 // The most elements of its left operand that `product` packs at once; they stay in cache.
 constexpr std::ptrdiff_t packed_elements = 49152;
-// The rows in one strip of the eigenvector kernel.
+// A strip is this many rows of a matrix, stored by column on their own.
 constexpr std::ptrdiff_t strip_rows = 64;
 
 template <class T>
@@ -59,6 +59,9 @@ struct Kernels {
 
   // strip -= (strip v) v' on `size` columns
   void (*reflect_strip)(T* strip, const T* v, Size size);
+
+  // out = sum over k of weights[k] * (column which[k] of a strip)
+  void (*combine_strip)(const T* strip, const Size* which, const T* weights, Size count, T* out);
 };
 
 // Values that each come from one of a few centred normals, whose variances are theirs plus the

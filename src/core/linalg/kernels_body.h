@@ -235,6 +235,21 @@ struct Simd {
       }
     }
   }
+
+  OMICSPLAN_KERNEL void combine_strip(const T* strip, const Size* which, const T* weights,
+                                      Size count, T* out) {
+    constexpr Size height = std::min<Size>(8, strip_rows / lanes);
+    for (Size top = 0; top < strip_rows; top += height * lanes) {
+      Pack sums[height] = {};
+      for (Size k = 0; k < count; ++k) {
+        const T* column = strip + which[k] * strip_rows + top;
+        OMICSPLAN_UNROLL
+        for (Size v = 0; v < height; ++v) sums[v] += weights[k] * load(column + v * lanes);
+      }
+      OMICSPLAN_UNROLL
+      for (Size v = 0; v < height; ++v) store(out + top + v * lanes, sums[v]);
+    }
+  }
 };
 
 // Eigen has these functions, but a package can compile them only for the baseline.
@@ -284,8 +299,8 @@ struct Densities : Simd<float> {
 template <class T>
 Kernels<T> table() {
   using S = Simd<T>;
-  return {S::dot,     S::add_scaled,          S::add_columns,
-          S::product, S::update_and_multiply, S::reflect_strip};
+  return {S::dot,           S::add_scaled,   S::add_columns, S::product, S::update_and_multiply,
+          S::reflect_strip, S::combine_strip};
 }
 
 KernelSet kernel_set() { return {table<float>(), table<double>(), Densities::pick}; }

@@ -13,11 +13,16 @@ namespace omicsplan {
 constexpr double network_tolerance = 2e-4;
 // With fewer edges at each gene than this, solving by columns is never slow.
 constexpr Index hub_degree = 300;
+// With more genes than this, inverting a block takes seconds.
+constexpr Index large_block = 2000;
 
 struct Block {
   const MatrixF& all_correlations;
-  Indices genes;
+  Indices genes;  // in random order
   VectorF half;
+  // Whether the fit only gives the next one its weights. A large block then stops once W has
+  // settled, which is in half the sweeps that O's own inverse needs.
+  bool interim = false;
 
   Index size() const { return length(genes); }
   float correlation(Index i, Index j) const { return all_correlations(genes[i], genes[j]); }
@@ -31,7 +36,8 @@ struct Block {
 struct BlockFit {
   SparseSymmetric precision;
   double log_determinant = 0;
-  double residual = 0;  // infinite if the precision is not positive definite
+  double residual = 0;    // infinite if the precision is not positive definite
+  bool certified = true;  // if not, the residual is the last change in W
 };
 
 // Measures a precision matrix against the optimality conditions, through its own inverse.

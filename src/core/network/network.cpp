@@ -11,6 +11,7 @@
 #include "core/network/block.h"
 #include "core/network/look_ahead.h"
 #include "core/parallel.h"
+#include "core/random.h"
 
 namespace omicsplan {
 namespace {
@@ -24,7 +25,7 @@ MatrixF correlations(const Columns& x, std::vector<Moments>& moments) {
 
 // Genes that no chain of |S_ij| > r_ij joins have no edge between them (Witten, Friedman and Simon
 // 2011; Mazumder and Hastie 2012).
-std::vector<Block> split_blocks(const MatrixF& s, const VectorF& half) {
+std::vector<Block> split_blocks(const MatrixF& s, const VectorF& half, bool interim) {
   const Index genes = s.cols();
   Indices leader(genes);
   std::iota(leader.begin(), leader.end(), 0);
@@ -42,11 +43,15 @@ std::vector<Block> split_blocks(const MatrixF& s, const VectorF& half) {
   std::vector<Indices> members(genes);
   for (Index gene = 0; gene < genes; ++gene) members[find(gene)].push_back(gene);
   std::vector<Block> blocks;
-  for (Indices& group : members) {
+  for (const Indices& group : members) {
     if (length(group) < 2) continue;
+    Indices shuffled = Random(0, {}).permutation(length(group));
     VectorF own(length(group));
-    for (Index k = 0; k < own.size(); ++k) own[k] = half[group[k]];
-    blocks.push_back({s, std::move(group), std::move(own)});
+    for (Index k = 0; k < own.size(); ++k) {
+      shuffled[k] = group[shuffled[k]];
+      own[k] = half[shuffled[k]];
+    }
+    blocks.push_back({s, std::move(shuffled), std::move(own), interim});
   }
   return blocks;
 }
@@ -77,15 +82,15 @@ BlockFit solve_block(const Block& block, const SparseSymmetric& start) {
   if (pattern_is_cheaper(start)) return solve_on_pattern(block, start);
   BlockFit fit = solve_by_columns(block, start);
   // The columns are in single precision, which nearly collinear genes can defeat.
-  constexpr Index affordable = 2000;
-  if (fit.residual <= network_tolerance || block.size() > affordable) return fit;
+  if (fit.residual <= network_tolerance || block.size() > large_block) return fit;
   BlockFit second = solve_on_pattern(block, fit.precision);
   return second.residual < fit.residual ? second : fit;
 }
 
 // The penalty on a pair is rho times the mean of its genes' weights.
-Network solve(const MatrixF& s, double rho, const VectorD& weights, const SparseSymmetric& start) {
-  const std::vector<Block> blocks = split_blocks(s, (weights * (rho / 2)).cast<float>());
+Network solve(const MatrixF& s, double rho, const VectorD& weights, const SparseSymmetric& start,
+              bool interim = false) {
+  const std::vector<Block> blocks = split_blocks(s, (weights * (rho / 2)).cast<float>(), interim);
   const std::vector<SparseSymmetric> starts = split_start(start, blocks);
   std::vector<BlockFit> fits(blocks.size());
   // Small blocks share the threads, and a large one has them all.
@@ -106,6 +111,7 @@ Network solve(const MatrixF& s, double rho, const VectorD& weights, const Sparse
     }
     network.log_likelihood += fits[b].log_determinant;
     network.residual = std::max(network.residual, fits[b].residual);
+    network.certified = network.certified && fits[b].certified;
   }
   network.log_likelihood -= network.precision.diagonal.sum();
   return network;
@@ -172,6 +178,26 @@ double log_penalised(const Network& network) {
   return network.log_likelihood - network.rho * strengths(network.precision).array().log().sum();
 }
 
+// Minorise-maximise on the log penalty (Liu and Ihler 2011).
+void reweight(const MatrixF& s, Index steps, Progress& progress, NetworkFit& fit) {
+  Network& network = fit.reweighted = fit.plain;
+  fit.objectives = {log_penalised(network)};
+  VectorD weights;
+  for (Index step = 0; step < steps; ++step) {
+    VectorD next_weights = strengths(network.precision).cwiseInverse();
+    Network next = solve(s, network.rho, next_weights, network.precision, step + 1 < steps);
+    // A step that gains nothing shows that the last was already the fixed point.
+    if (!(log_penalised(next) > fit.objectives.back())) break;
+    network = std::move(next);
+    weights = std::move(next_weights);
+    fit.objectives.push_back(log_penalised(network));
+    progress.advance();
+  }
+  if (network.certified) return;
+  network = solve(s, network.rho, weights, network.precision);
+  fit.objectives.back() = log_penalised(network);
+}
+
 }  // namespace
 
 NetworkFit fit_network(const Columns& x, const NetworkOptions& options) {
@@ -182,19 +208,7 @@ NetworkFit fit_network(const Columns& x, const NetworkOptions& options) {
   const MatrixF s = correlations(x, fit.moments);
   walk_path(s, static_cast<double>(x.rows), options, progress, fit);
 
-  // Minorise-maximise on the log penalty (Liu and Ihler 2011).
-  fit.reweighted = fit.plain;
-  fit.objectives = {log_penalised(fit.plain)};
-  for (Index step = 0; step < options.reweightings; ++step) {
-    const SparseSymmetric& last = fit.reweighted.precision;
-    Network next = solve(s, fit.plain.rho, strengths(last).cwiseInverse(), last);
-    const double gain = log_penalised(next) - fit.objectives.back();
-    // A step that gains nothing shows that the last was already the fixed point.
-    if (!(gain > 0)) break;
-    fit.reweighted = std::move(next);
-    fit.objectives.push_back(log_penalised(fit.reweighted));
-    progress.advance();
-  }
+  reweight(s, options.reweightings, progress, fit);
   return fit;
 }
 

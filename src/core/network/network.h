@@ -17,6 +17,7 @@ struct Network {
   double rho = 0;
   double log_likelihood = 0;  // log det O - tr(S O)
   double residual = 0;
+  bool certified = true;
 };
 
 struct PathPoint {
