@@ -54,8 +54,9 @@ struct Kernels {
   void (*product)(Strided<const T> a, Strided<const T> b, Strided<T> c, T scale, bool accumulate,
                   T* scratch);
 
-  // column -= v * w[0] + w * v[0], then out += column * u[0]; returns column . u
-  T (*update_and_multiply)(T* column, const T* v, const T* w, const T* u, T* out, Size size);
+  // On the lower triangle of a symmetric matrix: matrix -= v w' + w v', then out += matrix u
+  void (*update_and_multiply)(T* matrix, Size step, const T* v, const T* w, const T* u, T* out,
+                              Size size);
 
   // strip -= (strip v) v' on `size` columns
   void (*reflect_strip)(T* strip, const T* v, Size size);

@@ -198,24 +198,47 @@ struct Simd {
     write_sums(sums, height, c, scale, accumulate);
   }
 
-  OMICSPLAN_KERNEL T update_and_multiply(T* column, const T* v, const T* w, const T* u, T* out,
-                                         Size size) {
-    const T v0 = v[0], w0 = w[0], u0 = u[0];
-    Pack sums = {};
-    Size i = 0;
-    for (; i + lanes <= size; i += lanes) {
-      const Pack updated = load(column + i) - load(v + i) * w0 - load(w + i) * v0;
-      store(column + i, updated);
-      store(out + i, load(out + i) + updated * u0);
-      sums += updated * load(u + i);
+  // Several columns in one pass, so that the four vectors are read once for all of them.
+  template <int Count>
+  OMICSPLAN_INLINE void update_some(T* matrix, Size step, const T* v, const T* w, const T* u,
+                                    T* out, Size size) {
+    const Size head = Count + (size - Count) % lanes;
+    T own_v[Count], own_w[Count], own_u[Count];
+    Pack sums[Count] = {};
+    for (int k = 0; k < Count; ++k) own_v[k] = v[k], own_w[k] = w[k], own_u[k] = u[k];
+    for (Size i = head; i < size; i += lanes) {
+      const Pack vs = load(v + i), ws = load(w + i), us = load(u + i);
+      Pack outs = load(out + i);
+      OMICSPLAN_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        const Pack updated = load(matrix + k * step + i) - vs * own_w[k] - ws * own_v[k];
+        store(matrix + k * step + i, updated);
+        outs += updated * own_u[k];
+        sums[k] += updated * us;
+      }
+      store(out + i, outs);
     }
-    T total = sum(sums);
-    for (; i < size; ++i) {
-      column[i] -= v[i] * w0 + w[i] * v0;
-      out[i] += column[i] * u0;
-      total += column[i] * u[i];
+    OMICSPLAN_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      T* column = matrix + k * step;
+      column[k] -= 2 * own_v[k] * own_w[k];
+      T total = sum(sums[k]) + column[k] * own_u[k];
+      for (Size i = k + 1; i < head; ++i) {
+        column[i] -= v[i] * own_w[k] + w[i] * own_v[k];
+        out[i] += column[i] * own_u[k];
+        total += column[i] * u[i];
+      }
+      out[k] += total;
     }
-    return total;
+  }
+
+  OMICSPLAN_KERNEL void update_and_multiply(T* matrix, Size step, const T* v, const T* w,
+                                            const T* u, T* out, Size size) {
+    Size j = 0;
+    for (; j + 4 <= size; j += 4)
+      update_some<4>(matrix + j * (step + 1), step, v + j, w + j, u + j, out + j, size - j);
+    for (; j < size; ++j)
+      update_some<1>(matrix + j * (step + 1), step, v + j, w + j, u + j, out + j, size - j);
   }
 
   OMICSPLAN_KERNEL void reflect_strip(T* strip, const T* v, Size size) {

@@ -42,11 +42,8 @@ Tridiagonal reduce(MatrixF& a) {
     auto u = a.col(k).tail(rest);
     reduced.beside[k] = make_reflector(u);
     image.setZero();
-    for (Index j = k + 1; j < size; ++j) {
-      const float along = kernels<float>().update_and_multiply(&a(j, j), &v[j], &w[j], &a(j, k),
-                                                               &image[j], size - j);
-      image[j] += along - a(j, j) * a(j, k);
-    }
+    kernels<float>().update_and_multiply(&a(k + 1, k + 1), size, &v[k + 1], &w[k + 1], u.data(),
+                                         &image[k + 1], rest);
     v.tail(rest) = u;
     w.tail(rest) = image.tail(rest) - (0.5F * image.tail(rest).dot(u)) * u;
   }
