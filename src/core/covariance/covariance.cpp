@@ -22,7 +22,14 @@ class FactorCovariance : public Covariance {
   Index latent() const override { return loadings_.rows() + own_sd_.size(); }
 
   MatrixF to_genes(const MatrixF& z) const override {
-    MatrixF x = product(z.leftCols(rounded_.rows()), rounded_);
+    MatrixF x = large_matrix<float>(z.rows(), genes());
+    parallel_ranges(genes(), 192, [&](Index first, Index count) {
+      const auto band = rounded_.middleCols(first, count);
+      // A Cholesky root is half zeros.
+      Index depth = band.rows();
+      while (depth > 1 && band.row(depth - 1).isZero(0)) --depth;
+      set_product(x.middleCols(first, count), z.leftCols(depth), band.topRows(depth));
+    });
     for (Index j = 0; j < own_sd_.size(); ++j) {
       x.col(j) += static_cast<float>(own_sd_[j]) * z.col(rounded_.rows() + j);
     }
