@@ -49,10 +49,14 @@ class SplitPath {
     return certified < length(positions_) ? positions_[certified] : curve_.grid().size();
   }
 
-  // From the first step that has not been tried. All rows keep every step, as they are reported.
-  void sketch() {
+  // From the first step that has not been tried. All rows score nothing, so they take every step
+  // if it is to be reported, and otherwise none.
+  void sketch(bool is_reported) {
     sketched_from_ = length(solutions);
-    if (split_.held_count == 0) return;
+    if (split_.held_count == 0) {
+      if (!is_reported) positions_.resize(sketched_from_);
+      return;
+    }
     batch_ = batch / stride;
     const Index last = positions_.back();
     const auto is_skipped = [&](Index position) { return (last - position) % stride != 0; };
@@ -233,8 +237,8 @@ class Rounds {
     for (const auto& path : paths_) path->forget();
   }
 
-  void sketch() {
-    for (const auto& path : paths_) path->sketch();
+  void sketch(bool is_reported) {
+    for (const auto& path : paths_) path->sketch(is_reported);
   }
 
   Paths collect() {
@@ -288,19 +292,19 @@ class Rounds {
 
 // Returns the position from which the folds were sketched, if they were, with the paths.
 std::pair<Index, Paths> run_rounds(const Design& design, const std::vector<Split>& splits,
-                                   double alpha, Curve& curve, bool keeps_folds, bool may_sketch) {
+                                   double alpha, Curve& curve, Kept kept, bool may_sketch) {
   const Index size = curve.grid().size();
   Progress progress(static_cast<double>(size));
   Rounds rounds(design, splits, alpha, curve);
   Index sketched = size;
   for (Index done = 0; done < size;) {
     const Index reached = rounds.run_round();
-    if (!keeps_folds) rounds.forget();
+    if (!kept.folds) rounds.forget();
     progress.advance(reached - done);
     done = reached;
     if (may_sketch && sketched == size && done > 0 && done < size && curve.has_risen(done - 1)) {
       sketched = done;
-      rounds.sketch();
+      rounds.sketch(kept.whole_path);
     }
   }
   return {sketched, rounds.collect()};
@@ -313,13 +317,13 @@ double path_tolerance(const Split& split, Penalty penalty) {
 }
 
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
-                  Curve& curve, bool keeps_folds) {
+                  Curve& curve, Kept kept) {
   const bool may_sketch = curve.grid().is_default && length(splits) > 2;
-  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, keeps_folds, may_sketch);
+  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, kept, may_sketch);
   if (sketched == curve.grid().size()) return paths;
   curve.score();
   if (!curve.falls_after(sketched - 1)) return paths;
-  return run_rounds(design, splits, alpha, curve, keeps_folds, false).second;
+  return run_rounds(design, splits, alpha, curve, kept, false).second;
 }
 
 }  // namespace omicsplan

@@ -16,9 +16,15 @@ struct Paths {
 // A fold's fit only scores a penalty, so it may be looser than that of all rows, which is reported.
 double path_tolerance(const Split& split, Penalty penalty);
 
-// Records each split's held-out links in `curve`. A fold's solutions are empty unless it
-// `keeps_folds`.
+// The solutions that are wanted besides those of all rows up to the least error. Others may be
+// empty.
+struct Kept {
+  bool whole_path = true;
+  bool folds = false;
+};
+
+// Records each split's held-out links in `curve`.
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
-                  Curve& curve, bool keeps_folds = false);
+                  Curve& curve, Kept kept = {});
 
 }  // namespace omicsplan

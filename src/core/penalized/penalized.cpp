@@ -137,9 +137,9 @@ LinearFit fit_ridge(const Design& design, const PenalizedOptions& options) {
 
 struct Tuned {
   Tuned(const Design& design, const std::vector<Split>& splits, double alpha,
-        const std::vector<double>& lambdas, bool keeps_folds = false)
+        const std::vector<double>& lambdas, Kept kept)
       : curve(design.trait, make_grid(design, splits.back(), alpha, lambdas), alpha),
-        paths(solve_paths(design, splits, alpha, curve, keeps_folds)) {
+        paths(solve_paths(design, splits, alpha, curve, kept)) {
     curve.score();
   }
 
@@ -186,7 +186,7 @@ void keep_better(std::optional<LinearFit>& best, LinearFit next) {
 }
 
 LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  const Tuned lasso(design, design.splits(), alpha, options.lambdas, true);
+  const Tuned lasso(design, design.splits(), alpha, options.lambdas, {options.keeps_path, true});
   std::optional<LinearFit> best =
       finish_fit(design, design.whole(), lasso.curve, lasso.paths, options.keeps_path);
   // With less shrinkage the best set of genes is smaller than the lasso's, not larger.
@@ -201,7 +201,7 @@ LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOpti
 }
 
 LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  const Tuned first(design, design.splits(), alpha, {}, true);
+  const Tuned first(design, design.splits(), alpha, {}, {false, true});
   // Scaling a gene up is penalising it less. Each fold takes its weights from its own first fit.
   std::vector<Split> splits = design.splits();
   for (Index s = 0; s < length(splits); ++s) {
@@ -216,13 +216,13 @@ LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOpt
     for (const Index gene : design.unpenalised) weights[gene] = 1;
     splits[s].inverse_scale.array() *= weights.array();
   }
-  const Tuned second(design, splits, alpha, options.lambdas);
+  const Tuned second(design, splits, alpha, options.lambdas, {options.keeps_path});
   return finish_fit(design, splits.back(), second.curve, second.paths, options.keeps_path);
 }
 
 LinearFit fit_plain_at(const Design& design, double alpha, const PenalizedOptions& options) {
   if (alpha == 0) return fit_ridge(design, options);
-  const Tuned tuned(design, design.splits(), alpha, options.lambdas);
+  const Tuned tuned(design, design.splits(), alpha, options.lambdas, {options.keeps_path});
   return finish_fit(design, design.whole(), tuned.curve, tuned.paths, options.keeps_path);
 }
 
