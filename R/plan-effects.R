@@ -40,7 +40,7 @@ fit_effects <- function(found) {
 # How many of the `genes` are called if they have only those `least` effects. Empirical Bayes, and
 # what is learnt about it, would shrink a few clear genes towards the many that are not.
 sure_calls <- function(effects, genes, more, fdr) {
-  least <- sort(as.double(effects$least), decreasing = TRUE)
+  least <- sort(effects$least, decreasing = TRUE)
   cutoffs <- sqrt(stats::qchisq(1 - fdr * seq_along(least) / genes, effects$columns))
   vapply(
     sqrt(test_size(effects$freedom + more, effects$columns)),
