@@ -24,6 +24,7 @@ need() {
 need Rscript r-base-dev r
 need c++ r-base-dev gcc
 if [ "$1" = develop ]; then
+  need ccache ccache ccache
   need clang-format clang-format clang-format
   need clang-tidy clang-tidy llvm
   need pandoc pandoc pandoc
