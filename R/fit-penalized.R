@@ -56,7 +56,7 @@
 #'   stay on one side of every split.
 #' @param transform With `"auto"`, read counts become `log2(1 + counts per million)`, with a
 #'   message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-#'   least 20 genes. `"none"` fits them as they are.
+#'   least 20 genes. Counts beside a few other values are refused. `"none"` fits any as they are.
 #' @param weights A weight for each sample, or the name of a column of `x`.
 #' @param penalty_factor A multiple of the penalty for each gene, or for some by name. 0 leaves a
 #'   gene unpenalised. They are scaled to a mean of 1.

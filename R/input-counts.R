@@ -40,13 +40,15 @@ holds_reads <- function(x) {
 }
 
 # One column of another kind, such as a body mass, would hide that the rest are counts.
-report_near_counts <- function(x) {
+refuse_near_counts <- function(x, genes) {
   part <- glimpse(x, 20, 200)
   part <- part[which(part != 0)]
   if (ncol(x) >= 20 && max(part, 0) > 100 && mean(part == round(part) & part > 0) > 0.9) {
-    inform(c(
-      "Most of {.arg x} looks like read counts, but not all, so it was not normalised.",
-      i = "Give columns that are not genes as {.arg covariates}."
+    odd <- genes[Matrix::colSums(x < 0 | x != round(x), na.rm = TRUE) > 0]
+    refuse(c(
+      "Most of {.arg x} looks like read counts, which need normalising, but not {some(odd, 4)}.",
+      i = "Give what is not a gene as {.arg covariates}, or remove it. Round counts that have
+           decimals. To fit the values as they are, give {.code transform = \"none\"}."
     ))
   }
 }

@@ -23,10 +23,10 @@ describe_covariates <- function(covariates) {
 }
 
 covariate_levels <- function(column, name) {
-  if (is_coded(column)) {
+  if (is_coded(column, name)) {
     inform(c(
-      "Covariate {.val {name}} has only {length(unique(column[!is.na(column)]))} whole numbers,
-       so they were taken as categories.",
+      "Covariate {.val {name}} has {length(unique(column[!is.na(column)]))} whole numbers that
+       look like labels, so they were taken as categories.",
       i = "Wrap it in {.fn I} for a slope."
     ))
     return(as.character(sort(unique(column))))
@@ -39,17 +39,22 @@ covariate_levels <- function(column, name) {
   }
 }
 
-# Batches are few, or are numbered from the start without gaps. Ages are neither.
-is_coded <- function(column) {
+label_words <- paste0(
+  "(^|_)(batch|plate|site|center|centre|run|lane|chip|slide|flow_?cell|cluster|cohort|study|id)",
+  "(_?(id|no|number))?$"
+)
+
+# Batches are named so, are few, or are numbered from the start without gaps. Ages are none of these.
+is_coded <- function(column, name) {
   if (inherits(column, "AsIs") || !is_whole(column)) {
     return(FALSE)
   }
   values <- unique(column[!is.na(column)])
   count <- length(values)
-  count > 2 &&
-    count^2 <= 2 * length(column) &&
+  few <- count^2 <= 2 * length(column) &&
     count <= min(50, length(column) / 3) &&
     (count <= 8 || (min(values) %in% 0:1 && diff(range(values)) == count - 1))
+  count > 2 && (few || has_words(name, label_words))
 }
 
 # A matrix with named columns, and NA where a covariate is missing.

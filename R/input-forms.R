@@ -26,8 +26,9 @@
 #' | `Length`, `Start`, `Chr` and the like, when genes are rows | Left out |
 #' | PLINK's first six columns; a cell's `nCount_RNA`, `percent.mt` and the like | Left out |
 #' | A counting tool's summaries, such as `__no_feature` or `N_unmapped` | Left out |
+#' | A trait's own column, in a data frame; in a regression, a decimal among read counts | Refused |
 #' | A total; a column that numbers the rows; a sample unlike the others | Refused |
-#' | A factor with labels such as 1, 2 and 3, beside numeric genes | Refused |
+#' | A factor or text with labels such as 1, 2 and 3, beside numeric genes | Refused |
 #'
 #' Wrap a table in [I()] to say that it holds only data, with samples in rows. Wrap one column of a
 #' data frame to say that it is a gene.
@@ -52,8 +53,9 @@
 #' lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
 #' the trait in [I()] to take every value as it is.
 #'
-#' A covariate with a few whole numbers, such as batches 1, 2 and 3, is taken as categories, unless
-#' it is wrapped in [I()].
+#' A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
+#' or 1 without gaps, with several samples each), or if it is called `batch`, `plate`, `site` or the
+#' like. A message says so; wrap it in [I()] for a slope.
 #'
 #' Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
 #' label such as Cell Ranger's `"A|B"` is two guides, and cells that have no row in a table of

@@ -28,7 +28,9 @@ read_regression <- function(
   used <- used_samples(data)
 
   data$x <- sample_matrix(table, "x", if (!all(used)) which(used), missing = TRUE)
-  refuse_trait_as_gene(data$x, data$y[used, 1], table, x)
+  if (is_frame(x) && !isTRUE(table$vouched)) {
+    apply(data$y[used, , drop = FALSE], 2, refuse_trait_as_gene, values = data$x, table = table)
+  }
   data$transform <- if (transform == "auto" && holds_reads(data$x)) "log_cpm" else "none"
   if (data$transform == "log_cpm") {
     inform(c(
@@ -37,7 +39,7 @@ read_regression <- function(
     ))
     data$x <- log_cpm(data$x)
   } else if (transform == "auto") {
-    report_near_counts(data$x)
+    refuse_near_counts(data$x, gene_names(table))
   }
   data$y <- unname(data$y[used, , drop = FALSE])
   data$weights <- data$weights[used]
@@ -89,16 +91,24 @@ read_weights <- function(weights, y) {
   check_numbers(weights, 0)
 }
 
-# A data frame that still holds its trait would predict it perfectly. Classes can match by chance.
-refuse_trait_as_gene <- function(values, y, table, given) {
-  if (!is_frame(given) || length(unique(y)) < 10) {
+# Of the different orders that some values can be put in.
+log_orders <- function(values) {
+  lfactorial(length(values)) - sum(lfactorial(tabulate(vctrs::vec_group_id(values))))
+}
+
+# A data frame that still holds its trait would predict it perfectly. In a few samples, classes can
+# match by chance.
+refuse_trait_as_gene <- function(values, y, table) {
+  if (length(unique(y)) < 10 && log_orders(y) < log(1e12)) {
     return(invisible())
   }
-  for (gene in which(values[1, ] == y[1] & values[2, ] == y[2])) {
-    if (isTRUE(all(values[, gene] == y))) {
+  genes <- which(values[1, ] == y[1] & values[2, ] == y[2])
+  for (gene in genes[!gene_names(table)[genes] %in% table$vouched]) {
+    if (isTRUE(all(column_of(values, gene) == y))) {
       refuse(c(
         "Column {some(gene_names(table)[gene])} of {.arg x} is the trait itself.",
-        i = "Remove the trait's columns from {.arg x}, or give one's name as {.arg y}."
+        i = "Remove the trait's columns from {.arg x}, or give one's name as {.arg y}. If it is a
+             gene, wrap that column in {.fn I}."
       ))
     }
   }

@@ -18,8 +18,10 @@ check_pilot_samples <- function(pilot) {
   }
 }
 
-# The trait in other units, or a count of the rows of a table that was sorted by the trait.
+# The trait in other units, a count of the rows of a table that was sorted by the trait, or what its
+# classes were cut from.
 refuse_giveaway <- function(pilot) {
+  x <- as_given(pilot)
   give_away <- function(gene, reason) {
     refuse(c(
       paste(
@@ -31,15 +33,48 @@ refuse_giveaway <- function(pilot) {
   }
   numbers <- forecast_of(pilot)$numbers(pilot$y)
   for (column in asplit(cbind(pilot$y, numbers), 2)) {
-    for (gene in in_step_with(pilot$x, c(column))) {
+    for (gene in in_step_with(x, c(column))) {
       give_away(gene, "it is the trait in other units")
     }
   }
-  for (gene in in_step_with(pilot$x, seq_len(nrow(pilot$x)))) {
-    if (max(abs(stats::cor(column_of(pilot$x, gene), numbers))) > 3 / sqrt(nrow(pilot$x))) {
+  for (gene in in_step_with(x, seq_len(nrow(x)))) {
+    if (max(abs(stats::cor(column_of(x, gene), numbers))) > 3 / sqrt(nrow(x))) {
       give_away(gene, "it counts the rows, which are in the trait's order")
     }
   }
+  for (gene in cut_from(x, pilot$y[, 1], ends_of(ncol(x), 20))) {
+    give_away(gene, "the trait's values are ranges of it")
+  }
+}
+
+# Dividing by each sample's library would disguise a column that is not a gene.
+as_given <- function(pilot) {
+  if (pilot$transform == "none") {
+    return(pilot$x)
+  }
+  counts <- sample_matrix(pilot$table, "x", which(pilot$used), missing = TRUE)
+  cbind(counts, pilot$x[, -seq_along(pilot$genes), drop = FALSE])
+}
+
+# The `columns` that sort the samples by class, beyond chance. A real marker can do so too, but it
+# leaves a gap between the classes, and a cut does not.
+cut_from <- function(x, classes, columns) {
+  classes <- vctrs::vec_group_id(classes)
+  if (log_orders(classes) - lfactorial(max(classes)) < log(1e6)) {
+    return(integer())
+  }
+  is_cut <- function(column) {
+    values <- column_of(x, column)
+    rows <- order(values, na.last = NA)
+    borders <- which(diff(classes[rows]) != 0)
+    if (length(rows) < 0.9 * length(values) || length(borders) != max(classes) - 1) {
+      return(FALSE)
+    }
+    gaps <- diff(values[rows])[borders]
+    spread <- stats::sd(values[rows] - stats::ave(values[rows], classes[rows]))
+    all(gaps > 0) && min(gaps) < spread
+  }
+  Filter(is_cut, columns)
 }
 
 # The columns that rise or fall exactly as `values` do, ties included. Few get past the first rows.

@@ -52,7 +52,7 @@ stay on one side of every split.}
 
 \item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
 message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-least 20 genes. \code{"none"} fits them as they are.}
+least 20 genes. Counts beside a few other values are refused. \code{"none"} fits any as they are.}
 
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 

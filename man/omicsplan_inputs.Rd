@@ -34,8 +34,9 @@ a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{m
    \code{Length}, \code{Start}, \code{Chr} and the like, when genes are rows \tab Left out \cr
    PLINK's first six columns; a cell's \code{nCount_RNA}, \code{percent.mt} and the like \tab Left out \cr
    A counting tool's summaries, such as \verb{__no_feature} or \code{N_unmapped} \tab Left out \cr
+   A trait's own column, in a data frame; in a regression, a decimal among read counts \tab Refused \cr
    A total; a column that numbers the rows; a sample unlike the others \tab Refused \cr
-   A factor with labels such as 1, 2 and 3, beside numeric genes \tab Refused \cr
+   A factor or text with labels such as 1, 2 and 3, beside numeric genes \tab Refused \cr
 }
 
 
@@ -66,8 +67,9 @@ trait is missing are left out. So are those with a negative code, such as PLINK'
 lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
 the trait in \code{\link[=I]{I()}} to take every value as it is.
 
-A covariate with a few whole numbers, such as batches 1, 2 and 3, is taken as categories, unless
-it is wrapped in \code{\link[=I]{I()}}.
+A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
+or 1 without gaps, with several samples each), or if it is called \code{batch}, \code{plate}, \code{site} or the
+like. A message says so; wrap it in \code{\link[=I]{I()}} for a slope.
 
 Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
 label such as Cell Ranger's \code{"A|B"} is two guides, and cells that have no row in a table of

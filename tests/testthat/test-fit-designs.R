@@ -94,7 +94,29 @@ test_that("new samples on another scale than the fit's are refused", {
   fit <- quietly(fit_penalized(counts, data$y, lambda = 0.1))
   expect_refusal(predict(fit, logs), "made from read counts")
   expect_refusal(predict(fit_penalized(logs, data$y, lambda = 0.1), counts), "holds read counts")
-  with_message(fit_penalized(cbind(counts, mass = data$x[, 1]), data$y, lambda = 0.1), "not all")
+})
+
+test_that("a decimal beside read counts is refused by name, unless it is a covariate", {
+  data <- toy_regression()
+  counts <- round(exp(data$x + 6))
+  mass <- 20.5 + 1:60
+  expect_refusal(fit_penalized(cbind(counts, mass), data$y), 'read counts.*but not "mass"')
+  fit <- function(x, ...) coef(quietly(fit_penalized(x, data$y, lambda = 0.1, ...)))
+  expect_equal(
+    fit(data.frame(counts, mass), covariates = "mass"),
+    fit(log2(1 + 1e6 * counts / rowSums(counts)), covariates = data.frame(mass)),
+    tolerance = 1e-4
+  )
+})
+
+test_that("many plates that are numbered with gaps are categories", {
+  data <- toy_regression()
+  numbers <- rep(7 * (1:15)^2, 4)
+  fit <- function(...) {
+    coef(quietly(fit_penalized(data$x, data$y, lambda = 0.1, covariates = tibble::tibble(...))))
+  }
+  expect_equal(fit(plate = numbers), fit(plate = factor(numbers)))
+  expect_length(fit(dose = numbers), ncol(data$x) + 2)
 })
 
 test_that("one new sample can have text covariates and a missing gene", {
@@ -120,6 +142,8 @@ test_that("a trait that was left among the genes, or lost its ids, is named", {
   frame <- data.frame(data$x, time = exp(data$y), status = 1)
   expect_refusal(fit_penalized(frame, frame$time), "time.* is the trait itself")
   expect_refusal(fit_penalized(frame, survival::Surv(frame$time, frame$status)), "trait itself")
+  trait <- survival::Surv(frame$time, rep(0:1, 30))
+  expect_refusal(fit_penalized(data.frame(data$x, dead = trait[, 2]), trait), "dead.*trait itself")
   sheet <- data.frame(age = 20.5 + 1:60, row.names = rev(rownames(data$x)))
   said <- evaluate_promise(fit_penalized(data$x, data$y, lambda = 0.1, covariates = sheet))$messages
   expect_match(said[2], "`y` has no names")

@@ -173,6 +173,23 @@ test_that("repeats, copies and columns that give the trait away are refused", {
   expect_gt(tidy(plan_sample_size(I(cbind(x, dose = y)), y, 60))$r2, 0.9)
 })
 
+test_that("a column gives the trait away among read counts too, or if classes were cut from it", {
+  withr::local_seed(1)
+  counts <- matrix(rpois(60 * 50, outer(runif(60, 20, 200), rexp(50))), 60)
+  colnames(counts) <- paste0("g", 1:50)
+  age <- sample(30:80, 60, replace = TRUE)
+  status <- rep(0:1, 30)
+  expect_giveaway <- function(x, y, name) {
+    expect_refusal(quietly(plan_sample_size(x, y)), paste0('"', name, '" gives the trait away'))
+  }
+  expect_giveaway(cbind(counts, months = 12 * age), age, "months")
+  expect_giveaway(cbind(status, counts), survival::Surv(age, status), "status")
+  expect_giveaway(cbind(age, counts), age > 55, "age")
+  expect_giveaway(cbind(log1p(counts), age), cut(age, 3), "age")
+  marked <- cbind(marker = rnorm(60) + 8 * status, log1p(counts))
+  expect_gt(tidy(plan_sample_size(marked, status == 1, 60))$auc, 0.9)
+})
+
 test_that("a few clear genes are forecast as they stand", {
   withr::local_seed(1)
   ill <- rep(c(TRUE, FALSE), 25)
