@@ -198,7 +198,7 @@ check_categories <- function(table, arg) {
   found <- setdiff(intersect(table$categories, colnames(table$values)), table$vouched)
   if (length(found) > 0 && !isTRUE(table$vouched)) {
     refuse(c(
-      "Column {some(found[1])} of {.arg {arg}} is a factor, so its numbers may be only labels.",
+      "Column {some(found[1])} of {.arg {arg}} is a factor or text, so its numbers may be labels.",
       i = "If they are, remove it or name it in {.arg covariates}. If it is a gene, give
            {.code I({arg})}."
     ))

@@ -36,7 +36,8 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
     wanted <- which(names(cells) %in% genes)
     id <- setdiff(id, wanted)
   }
-  values <- numeric_columns(cells[setdiff(wanted, id)], arg, frame)
+  rest <- vctrs::new_data_frame(cells, nrow(frame))
+  values <- numeric_columns(cells[setdiff(wanted, id)], arg, rest)
   if (length(id) == 1) {
     values <- name_rows(values, cells[[id]], names(cells)[id])
   } else {
@@ -51,14 +52,15 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   )
 }
 
-# Factors whose few labels are digits, such as clusters 1 to 4. When most columns are factors, that
-# is only how the table was read.
+# Factors or text whose few labels are digits, such as clusters 1 to 4. When most columns are such,
+# that is only how the table was read.
 category_columns <- function(cells) {
-  factors <- Filter(is.factor, cells)
+  texts <- Filter(is_text, cells)
   repeats_digits <- function(column) {
-    all(grepl("^-?[0-9]+$", levels(column))) && length(unique(column)) <= length(column) / 2
+    labels <- levels(as_labels(column))
+    length(labels) > 1 && length(labels) <= length(column) / 2 && all(grepl("^-?[0-9]+$", labels))
   }
-  if (length(factors) <= length(cells) / 2) names(Filter(repeats_digits, factors))
+  if (length(texts) <= length(cells) / 2) names(Filter(repeats_digits, texts))
 }
 
 # fread() takes a header of numbers for data, and the header's first cell is empty.

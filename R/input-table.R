@@ -3,7 +3,7 @@
 #   flipped     whether samples are its columns; a large sparse matrix is not copied to turn it
 #   settled     whether that is certain
 #   vouched     TRUE, or the names of the columns, that the user wrapped in I()
-#   categories  the names of a data frame's factors whose labels were read as numbers
+#   categories  the names of a data frame's factors and text whose labels were read as numbers
 #   loose       whether the row names may be only the numbers that R gave the rows
 #   metadata    a table of the samples, if there is one
 #   assays      a container's other matrices of the same samples, by name

@@ -98,6 +98,6 @@ annotation_cause <- function(frame) {
   paste0(
     "Only one text column, of ids, can stand beside the numbers. Remove the annotation columns (",
     some(names(cells)[found], 8),
-    "), such as featureCounts and MaxQuant write."
+    "), such as featureCounts and MaxQuant write. Those that describe samples can be `covariates`."
   )
 }

@@ -42,6 +42,7 @@ test_that("a factor labelled with digits is not taken for a gene", {
   cluster <- rep(c(1, 2, 10), 10)
   frame <- data.frame(cluster = factor(cluster), x)
   expect_all_refuse(frame, "cluster.*is a factor", which = learners)
+  expect_refusal(fit_penalized(data.frame(cluster = paste(cluster), x), y), "cluster.*or text")
   unpenalised <- function(x, ...) quietly(coef(fit_penalized(x, y, lambda = 0, ...)))
   expect_near(unpenalised(I(frame)), coef(lm(y ~ cluster + x)), 1e-4)
   expect_near(
@@ -101,6 +102,8 @@ test_that("a counting tool's summaries are left out, and a total is refused", {
 
 test_that("a table that was read correctly is not blamed on the separator", {
   table <- data.frame(Protein.IDs = colnames(x), Peptide.counts = c("4;2", rep("3", 7)), t(x))
+  sheet <- data.frame(grade = c("low", "high"), type = c("a", "b", "c"), x)
+  expect_refusal(fit_penalized(sheet, "grade"), 'columns \\("type"\\).*covariates')
   expect_refusal(fit_penalized(table, y), "4;2.*Remove the annotation columns.*Peptide.counts")
 })
 
