@@ -25,7 +25,7 @@
 #'   the genes needs none.
 #' * `"out of reach"`: its chance is under 2% at the largest size.
 #' * `"uncertain"`: anything between. A small pilot often shows nothing where a study would predict
-#'   well, so the plan says how many more pilot samples would tell.
+#'   well, so the plan gives the chance that more pilot samples would tell.
 #'
 #' A pilot is refused if it has identical samples, samples that look like undeclared repeats of one
 #' subject, or a column that gives the trait away. `I(x)` overrules that. Repeats are known by
@@ -149,6 +149,7 @@ read_accuracy_goal <- function(source, target, assurance, specificity, prevalenc
   hints <- list(
     auc = two_classes,
     sensitivity = two_classes,
+    accuracy = "That needs classes. Give those that are labelled with numbers as factor(y).",
     concordance = "That needs a trait from survival::Surv().",
     gain = "That needs a pilot with `covariates` that vary.",
     ppv = "That needs two classes, and a `prevalence`.",

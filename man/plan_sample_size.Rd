@@ -48,7 +48,7 @@ be met by the forecast, which about half of studies then miss.}
 
 \item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
 message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-least 20 genes. \code{"none"} fits them as they are.}
+least 20 genes. Counts beside a few other values are refused. \code{"none"} fits any as they are.}
 
 \item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
 penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
@@ -92,7 +92,7 @@ forecast is above those of 97\% of pilots with a shuffled trait. A target that i
 the genes needs none.
 \item \code{"out of reach"}: its chance is under 2\% at the largest size.
 \item \code{"uncertain"}: anything between. A small pilot often shows nothing where a study would predict
-well, so the plan says how many more pilot samples would tell.
+well, so the plan gives the chance that more pilot samples would tell.
 }
 
 A pilot is refused if it has identical samples, samples that look like undeclared repeats of one
