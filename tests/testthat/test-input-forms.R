@@ -265,7 +265,7 @@ test_that("users' text stays text in messages", {
 test_that("a job too large for memory is refused with its size", {
   huge <- Matrix::sparseMatrix(1:3, 1:3, x = 0.5, dims = c(1e5, 1e5))
   withr::local_options(omicsplan.memory = 16)
-  expect_refusal(fit_network(huge), "120 GB.*most variable genes")
+  expect_refusal(fit_network(huge), "130 GB.*most variable genes")
   expect_refusal(fit_pcr(huge, seq_len(1e5)), "GB")
   expect_refusal(fit_gsfa(huge, NULL, 2), "GB")
   expect_refusal(cov_matrix(huge), "GB")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <numeric>
 
 #include "core/parallel.h"
@@ -181,7 +182,9 @@ void ColumnSweeps::take_step(Index j, float stretch, VectorF& old) {
   Combination<float>& support = supports_[slots_[j]];
   w_->read_column(j, old.data());
   column[j] = 1;
-  lassos_[j].change = (column - old).cwiseAbs().maxCoeff();
+  // Rounding can make a very narrow box diverge, and changes must still be fit to rank.
+  const float change = (column - old).cwiseAbs().maxCoeff();
+  lassos_[j].change = std::isnan(change) ? std::numeric_limits<float>::infinity() : change;
   lassos_[j].tidy(block_, &s_(0, j), column.data());
   float coupling = 0;
   for (Index k = 0; k < length(support.which); ++k) {

@@ -72,7 +72,9 @@ class Round {
       minimiser.point[entry] = std::clamp(w(i, j), minimiser.lower[entry], minimiser.upper[entry]);
       safe[entry] = block.shrunken(i, j);
     });
-    for (int halvings = 0; !minimiser.start() && halvings < 60; ++halvings) {
+    for (int halvings = 0; halvings < 60; ++halvings) {
+      definite = minimiser.start();
+      if (definite) break;
       minimiser.point = (minimiser.point + safe) / 2;
     }
   }
@@ -97,6 +99,7 @@ class Round {
 
   PatternDual dual;
   BoxMinimiser minimiser;
+  bool definite = false;  // rounding can leave no such point in a very narrow box
 
  private:
   Reservation memory_;
@@ -144,6 +147,7 @@ BlockFit solve_on_pattern(const Block& block, const SparseSymmetric& start) {
       round.reset();
       round = std::make_unique<Round>(block, edges, w);
       w = {};
+      if (!round->definite) return certify(block, start);
       round->solve(std::clamp(0.02 * worst, 3e-6, 3e-3));
       // Late in the search no edge is dropped, so that none can leave and return for ever.
       if (worst > 0.003 && count < most_rounds / 3) edges = round->precision().edges;
