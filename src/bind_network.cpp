@@ -27,11 +27,11 @@ SparseSymmetric to_symmetric(SEXP matrix) {
 
 Rcpp::List from_network(const Network& network) {
   const std::vector<Edge>& edges = network.precision.edges;
-  return Rcpp::List::create(Named("diagonal") = from_vector(network.precision.diagonal),
-                            Named("from") = pluck(edges, &Edge::from),
-                            Named("to") = pluck(edges, &Edge::to),
-                            Named("value") = pluck(edges, &Edge::value), Named("rho") = network.rho,
-                            Named("optimality") = network.residual);
+  return Rcpp::List::create(
+      Named("diagonal") = from_vector(network.precision.diagonal),
+      Named("from") = pluck(edges, &Edge::from), Named("to") = pluck(edges, &Edge::to),
+      Named("value") = pluck(edges, &Edge::value), Named("rho") = network.rho,
+      Named("optimality") = network.residual, Named("converged") = network.converged());
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweight
                          Named("ebic") = pluck(fit.path, &PathPoint::ebic),
                          Named("optimality") = pluck(fit.path, &PathPoint::residual));
   return Rcpp::List::create(
-      Named("path") = path, Named("too_dense") = fit.too_dense,
+      Named("path") = path, Named("too_dense") = fit.too_dense, Named("cut_short") = fit.cut_short,
       Named("plain") = from_network(fit.plain), Named("reweighted") = from_network(fit.reweighted),
       Named("objectives") = fit.objectives, Named("gene_sd") = pluck(fit.moments, &Moments::sd));
 }

@@ -13,7 +13,7 @@ hub_genes <- function(genes = 700, samples = 300) {
 
 reweighted_penalty <- function(fit) {
   omega <- as.matrix(precision(fit))
-  weights <- 1 / (rowSums(abs(omega)) - diag(omega) + 1)
+  weights <- pmax(1 / (rowSums(abs(omega)) - diag(omega) + 1), 1e-3 / fit$rho)
   fit$rho * outer(weights, weights, "+") / 2
 }
 
@@ -61,6 +61,31 @@ test_that("each reweighting solves its weighted problem, with hubs or without", 
     }
   }
   expect_gt(glance(after)$max_degree, 300)
+})
+
+test_that("duplicated genes, few samples and smooth curves get the last reweighting that converges", {
+  for (seed in 1:4) {
+    x <- toy_regression(60, 20, seed = seed)$x
+    curves <- withr::with_seed(seed, apply(apply(matrix(rnorm(60 * 30), 30), 2, cumsum), 2, cumsum))
+    inputs <- list(cbind(x, a = x[, 1], b = -x[, 2], c = x[, 1]), x[1:6, ], t(curves))
+    for (input in inputs) {
+      fit_after <- function(steps) quietly(fit_network(input, 0.05, "scale_free", reweight = steps))
+      fit <- expect_no_warning(fit_after(10))
+      steps <- length(fit$objectives) - 1
+      expect_gt(steps, 0)
+      expect_lt(network_violation(fit, input, reweighted_penalty(fit_after(steps - 1))), 1.1e-3)
+    }
+  }
+  with_message(fit_network(t(curves), 0.01, "scale_free"), "after [0-4] of 5 reweightings")
+})
+
+test_that("a box too narrow for single precision gives a network that owns up to its error", {
+  for (seed in 1:12) {
+    x <- toy_regression(10, 20 + seed, seed = seed)$x
+    fit <- suppressWarnings(quietly(fit_network(x, 2e-4, "scale_free")))
+    expect_identical(glance(fit)$converged, glance(fit)$optimality <= 1e-3)
+    expect_equal(glance(fit)$optimality, network_violation(fit, x), tolerance = 0.2)
+  }
 })
 
 test_that("genes that are sorted by module give the same network", {

@@ -174,8 +174,13 @@ VectorD strengths(const SparseSymmetric& precision) {
   return total;
 }
 
+// With duplicated genes, or more genes than samples, a log penalty lets the precision grow without
+// end. So past this strength, where a gene's penalty has fallen to the tolerance, it is linear.
+double bend(const Network& network) { return std::max(network.rho / promised_residual, 1.0); }
+
 double log_penalised(const Network& network) {
-  return network.log_likelihood - network.rho * strengths(network.precision).array().log().sum();
+  const Eigen::ArrayXd all = strengths(network.precision), curved = all.min(bend(network));
+  return network.log_likelihood - network.rho * (curved.log() + all / curved - 1).sum();
 }
 
 // Minorise-maximise on the log penalty (Liu and Ihler 2011).
@@ -184,10 +189,11 @@ void reweight(const MatrixF& s, Index steps, Progress& progress, NetworkFit& fit
   fit.objectives = {log_penalised(network)};
   VectorD weights;
   for (Index step = 0; step < steps; ++step) {
-    VectorD next_weights = strengths(network.precision).cwiseInverse();
+    VectorD next_weights = strengths(network.precision).cwiseMin(bend(network)).cwiseInverse();
     Network next = solve(s, network.rho, next_weights, network.precision, step + 1 < steps);
+    fit.cut_short = network.converged() && !next.converged();
     // A step that gains nothing shows that the last was already the fixed point.
-    if (!(log_penalised(next) > fit.objectives.back())) break;
+    if (fit.cut_short || !(log_penalised(next) > fit.objectives.back())) break;
     network = std::move(next);
     weights = std::move(next_weights);
     fit.objectives.push_back(log_penalised(network));
