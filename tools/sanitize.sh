@@ -5,7 +5,7 @@ set -eu
 folder="$PWD/build/sanitize"
 rm -rf "$folder"
 mkdir -p "$folder/library" "$folder/omicsplan"
-cp -R DESCRIPTION NAMESPACE R src "$folder/omicsplan"
+cp -R DESCRIPTION NAMESPACE R inst man src "$folder/omicsplan"
 find "$folder/omicsplan/src" -name '*.o' -delete
 
 cat >"$folder/Makevars" <<'FLAGS'
