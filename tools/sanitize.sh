@@ -16,6 +16,8 @@ OMICSPLAN_STRIP= R_MAKEVARS_USER="$folder/Makevars" \
   R CMD INSTALL --no-test-load --library="$folder/library" "$folder/omicsplan"
 
 # R itself is not instrumented, so the runtime is loaded first, and R's own leaks are not ours.
+# One test asks for more memory than any machine has, and expects an error.
 LD_PRELOAD="$(for name in asan ubsan stdc++; do g++ -print-file-name="lib$name.so"; done | xargs)" \
-  ASAN_OPTIONS=detect_leaks=0 R_LIBS="$folder/library:${R_LIBS:-}" OMICSPLAN_RANDOM_INPUTS="$1" \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+  R_LIBS="$folder/library:${R_LIBS:-}" OMICSPLAN_RANDOM_INPUTS="$1" \
   Rscript tools/test.R "$2"
