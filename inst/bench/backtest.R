@@ -3,8 +3,7 @@
 #
 #   Rscript inst/bench/backtest.R
 #
-# It needs OMICSPLAN_DATA, and OMICSPLAN_RELEASED, a library with omicsplan 0.1.0. It writes
-# inst/extdata/backtest-*.csv.
+# It needs OMICSPLAN_DATA, and writes inst/extdata/backtest-*.csv.
 
 library(omicsplan)
 source("inst/bench/forecast-tasks.R")
@@ -20,32 +19,6 @@ tested_pilots <- function(case) {
   Filter(function(pilot) length(pilot$n) > 0 && pilot$evidence$subjects %in% 40:100, pilots)
 }
 
-# The first release took neither missing values nor subjects, so it gets one sample of each. It
-# is slow, so it gets 12 pilots of a trait, and no spectra, on which one plan takes it minutes.
-released_forecasts <- function(task, case) {
-  file <- file.path("build", "forecast", paste0("released-", make.names(case$name), ".rds"))
-  pilots <- utils::head(tested_pilots(case), 12)
-  taken <- case$source == "real" && !is.null(case$truth$r2) && nlevels(task$y) <= 2
-  if (taken && !startsWith(case$cohort, "nir") && !file.exists(file)) {
-    inputs <- lapply(pilots, function(pilot) {
-      rows <- pilot$rows[!duplicated(task_subjects(task)[pilot$rows])]
-      x <- task$x[rows, ]
-      list(plan$fill_missing(x, colMeans(task$x, na.rm = TRUE)), task$y[rows], pilot$n)
-    })
-    forecast <- function(inputs) {
-      lapply(inputs, function(input) {
-        made <- try(do.call(omicsplan::plan_sample_size, c(input, seed = 1, threads = 1)))
-        if (!inherits(made, "try-error")) omicsplan::tidy(made, "methods")
-      })
-    }
-    saveRDS(
-      callr::r(forecast, list(inputs), c(Sys.getenv("OMICSPLAN_RELEASED"), .libPaths())),
-      file
-    )
-  }
-  c(case, list(released = if (file.exists(file)) readRDS(file)[1:12]))
-}
-
 # A row for each size, method and metric.
 forecast_rows <- function(case, pilot, number, learnt) {
   made <- replan(pilot, learnt, pilot$n)
@@ -56,14 +29,14 @@ forecast_rows <- function(case, pilot, number, learnt) {
     case$truth$gain <- case$truth[[own[1]]] - truth_at(alone, own[1], case$truth$n)
     own <- c(own[1], "gain")
   }
-  rows_of <- function(table, metric, by) {
+  rows_of <- function(metric) {
     plan$new_table(
       !!!case[c("cohort", "name", "source")],
       family = pilot$trait$family,
       pilot = number,
       subjects = pilot$evidence$subjects,
       signal = made$signal,
-      by = by,
+      by = "Forecast",
       metric = metric,
       !!!table[c("n", "method")],
       seen = unname(pilot$evidence$strengths[table$method]),
@@ -75,14 +48,7 @@ forecast_rows <- function(case, pilot, number, learnt) {
       truth = unlist(Map(method_truth, list(case), table$method, metric, table$n))
     )
   }
-  released <- case$released[number][[1]]
-  rbind(
-    do.call(
-      rbind,
-      lapply(intersect(own, names(case$truth)), rows_of, table = table, by = "Forecast")
-    ),
-    if (!is.null(released)) rows_of(released, "r2", "Version 0.1.0")
-  )
+  do.call(rbind, lapply(intersect(own, names(case$truth)), rows_of))
 }
 
 # A regression on the same pilots' scores, with its own cohort left out.
@@ -116,12 +82,9 @@ score_groups <- function(groups) {
   do.call(rbind, Map(function(rows, group) score(rows, group = group), groups, names(groups)))
 }
 
-# Each forecaster on the pilots that all of them took.
 compare_forecasters <- function(rows) {
   key <- function(rows) do.call(paste, rows[c("name", "pilot", "n", "method")])
-  released <- rows[rows$by == "Version 0.1.0", ]
-  ours <- rows[rows$by == "Forecast" & rows$metric == "r2", ]
-  ours <- ours[key(ours) %in% key(released), ]
+  ours <- rows[rows$source == "real" & rows$metric == "r2", ]
   compare <- function(rows) {
     rows <- rows[order(key(rows)), ]
     by_trait <- tapply(abs(rows$centre - rows$truth), rows$name, mean)
@@ -134,11 +97,11 @@ compare_forecasters <- function(rows) {
       worst_trait = max(by_trait)
     )
   }
-  do.call(rbind, lapply(list(ours, line_rows(ours), released), compare))
+  do.call(rbind, lapply(list(ours, line_rows(ours)), compare))
 }
 
 coverage_groups <- function(rows) {
-  real <- rows[rows$by == "Forecast" & rows$source == "real", ]
+  real <- rows[rows$source == "real", ]
   own <- real[real$metric == vapply(real$family, own_metric_of, ""), ]
   r2 <- real[real$metric == "r2", ]
   adjusted <- rows[rows$source %in% c("covariate", "levels"), ]
@@ -185,7 +148,7 @@ discovery_rows <- function(case, pilot, number, learnt) {
   rbind(rows_of("genes", pilot$evidence$genes), if (case$source == "real") rows_of("power", 1))
 }
 
-cases <- c(read_cases("cohort", released_forecasts), read_cases("marker"))
+cases <- c(read_cases("cohort"), read_cases("marker"))
 adjusted <- read_cases("adjusted")
 cohorts <- vapply(cases, `[[`, "", "cohort")
 test_group <- function(left_out) {

@@ -248,22 +248,21 @@ task_case <- function(task) {
   c(task[c("cohort", "name", "source")], list(truth = truth, pilots = Filter(length, pilots)))
 }
 
-# They take about an hour of one core, so each cohort's are kept in build/. With OMICSPLAN_DATA's
-# cohorts, `with_tasks(function(task, case))` is then run on each.
-read_cases <- function(kind = "cohort", with_tasks = function(task, case) case) {
+# They take about an hour of one core, so each cohort's are kept in build/.
+read_cases <- function(kind) {
   tasks_of <- list(cohort = cohort_tasks, marker = marker_tasks, adjusted = adjusted_tasks)[[kind]]
   cohorts <- read_cohorts()
   dir.create("build/forecast", showWarnings = FALSE, recursive = TRUE)
   of_cohort <- function(seed) {
-    set.seed(seed)
-    tasks <- tasks_of(cohorts[[seed]], names(cohorts)[seed])
     file <- file.path("build", "forecast", paste0(kind, "-", names(cohorts)[seed], ".rds"))
     if (!file.exists(file)) {
+      set.seed(seed)
+      tasks <- tasks_of(cohorts[[seed]], names(cohorts)[seed])
       cases <- lapply(tasks, task_case)
       set.seed(seed)
       saveRDS(Map(add_discoveries, tasks, cases), file)
     }
-    Map(with_tasks, tasks, readRDS(file))
+    readRDS(file)
   }
   do.call(c, parallel::mclapply(seq_along(cohorts), of_cohort, mc.preschedule = FALSE))
 }
