@@ -54,10 +54,12 @@ bool has_hub(const std::vector<GeneLasso>& lassos) {
 
 // Of the residual to the last change, as measured on correlated genes. It only sets when the first
 // check is made.
-double usual_ratio(const std::vector<GeneLasso>& lassos) {
+double usual_ratio(const Block& block, const std::vector<GeneLasso>& lassos) {
   double ends = 0;
   for (const GeneLasso& lasso : lassos) ends += static_cast<double>(lasso.others.size());
-  return 5 + ends / 2500;
+  const bool is_reweighted = block.half.minCoeff() < block.half.maxCoeff();
+  const double with_hubs = 5 + ends / 2500;
+  return is_reweighted ? with_hubs : std::min(2 + std::pow(ends / 65000, 3), with_hubs);
 }
 
 }  // namespace
@@ -76,7 +78,7 @@ BlockFit solve_by_columns(const Block& block, const SparseSymmetric& start) {
         return solve_on_pattern(block, sketch);
       }
     }
-    const double ratio = rough ? 1 : usual_ratio(sweeps->lassos());
+    const double ratio = rough ? 1 : usual_ratio(block, sweeps->lassos());
     if (convergence.level > std::min(goal, network_tolerance / ratio) && !convergence.exhausted())
       continue;
     sweeps->suspend();

@@ -12,7 +12,7 @@ namespace omicsplan {
 namespace {
 
 // Each batch reads W once, which is dear only beyond the cache. Fewer need more sweeps.
-Index batch_count(Index genes) { return genes > 2 * large_block ? 16 : 48; }
+Index batch_count(Index genes) { return genes > 2 * large_block ? 16 : 32; }
 
 }  // namespace
 
