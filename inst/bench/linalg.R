@@ -8,7 +8,8 @@
 library(omicsplan)
 source(file.path("inst", "bench", "workloads.R"))
 
-objects <- Sys.glob(file.path(getwd(), "src", "core", c("linalg/*.o", "parallel.o", "random.o")))
+parts <- c("linalg/*.o", "network/strips.o", "*.o")
+objects <- Sys.glob(file.path(getwd(), "src", "core", parts))
 Sys.setenv(
   PKG_CPPFLAGS = paste0(
     "-w -DEIGEN_MAX_ALIGN_BYTES=64 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16 -I",

@@ -11,7 +11,9 @@
 #include "core/linalg/products.h"
 #include "core/linalg/sparse_cholesky.h"
 #include "core/linalg/symmetric_eigen.h"
+#include "core/network/strips.h"
 #include "core/parallel.h"
+#include "core/random.h"
 
 using namespace omicsplan;
 
@@ -38,6 +40,70 @@ struct Covariance {
 
   const MatrixF& x;
 };
+
+using Compare =
+    std::function<void(const char*, const std::function<void()>&, const std::function<void()>&)>;
+
+// 250 genes with 100 neighbours each, among 4,000.
+void time_strips(const Compare& compare) {
+  constexpr Index genes = 4000, batch = 250, neighbours = 100;
+  Random random(1, {});
+  const MatrixF plain = random.normal_matrix(genes, genes);
+  Strips strips(genes);
+  MatrixF ours = MatrixF::Zero(strips.padded_rows(), batch), theirs;
+  for (Index j = 0; j < genes; ++j) {
+    ours.col(0).head(genes) = plain.col(j);
+    strips.write_column(j, ours.data());
+  }
+  std::vector<Combination<float>> supports(batch);
+  std::vector<Strips::Product> products;
+  Eigen::SparseMatrix<float> slopes(genes, batch);
+  for (Index j = 0; j < batch; ++j) {
+    const Indices order = random.permutation(genes);
+    for (Index k = 0; k < neighbours; ++k)
+      supports[j].add(order[k], slopes.insert(order[k], j) = 1);
+    products.push_back({&supports[j], &ours(0, j)});
+  }
+  compare(
+      "A batch of a network's columns", [&] { strips.multiply(products); },
+      [&] { theirs = plain * slopes; });
+}
+
+// For 5,000 genes and 200 guides.
+void time_mixture(const Compare& compare) {
+  constexpr Index genes = 5008, guides = 200;
+  constexpr int count = 5;
+  const float weights[count] = {0.8F, 0.05F, 0.05F, 0.05F, 0.05F};
+  const float variances[count] = {0, 0.001F, 0.01F, 0.16F, 2.56F};
+  const Eigen::ArrayXf values = Random(1, {}).normal_matrix(genes, 1) / 10;
+  const Eigen::ArrayXf own = Eigen::ArrayXf::Constant(genes, 0.01F);
+  Eigen::ArrayXf draws(genes), against, root;
+  Eigen::ArrayXXf below(genes, count);
+  const auto with_eigen = [&] {
+    against = (own + variances[count - 1]).rsqrt();
+    below.col(0).setZero();
+    for (int k = 0; k + 1 < count; ++k) {
+      root = (own + variances[k]).rsqrt();
+      below.col(k + 1) =
+          below.col(k) +
+          weights[k] * root * (0.5F * values.square() * (against - root) * (against + root)).exp();
+    }
+    root = draws * (below.col(count - 1) + weights[count - 1] * against);
+    draws.setZero();
+    for (int k = 1; k < count; ++k) draws += (root >= below.col(k)).cast<float>();
+  };
+  const auto for_guides = [&](const std::function<void()>& pick) {
+    for (Index guide = 0; guide < guides; ++guide) {
+      draws.setConstant(0.5F);
+      pick();
+    }
+  };
+  const NormalMixture mixture = {count, weights, variances, genes, values.data(), own.data()};
+  compare(
+      "The sizes of a screen's direct effects",
+      [&] { for_guides([&] { pick_normals(mixture, draws.data()); }); },
+      [&] { for_guides(with_eigen); });
+}
 
 }  // namespace
 
@@ -100,5 +166,7 @@ Rcpp::List time_linalg(const Eigen::MatrixXd& expression, const Eigen::MatrixXd&
         inverse = Eigen::SimplicialLLT<Eigen::SparseMatrix<double>>(precision).solve(
             MatrixD::Identity(precision.rows(), precision.rows()));
       });
+  time_strips(compare);
+  time_mixture(compare);
   return times;
 }
