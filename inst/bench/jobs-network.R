@@ -25,7 +25,7 @@ glasso_loop <- function(x, rho, reweight) {
   omega
 }
 
-network_job <- function(input, job, reweight) {
+network_job <- function(input, job, reweight, with_huge = reweight == 0) {
   peers <- list(
     glassoFast = function(data) glasso_loop(data$x, 0.5, reweight),
     huge = function(data) huge::huge(correlations(data$x), 0.5, method = "glasso", verbose = FALSE)
@@ -38,7 +38,7 @@ network_job <- function(input, job, reweight) {
       penalty <- if (reweight > 0) "scale_free" else "lasso"
       fit_network(data$x, 0.5, penalty, threads = threads)
     },
-    peers = if (reweight > 0) peers["glassoFast"] else peers,
+    peers = if (with_huge) peers else peers["glassoFast"],
     accuracy = function(data, ours, peer) {
       sprintf(
         "optimal to %.1g; entries within %.1g of the peer's",
@@ -111,7 +111,8 @@ network_jobs <- function() {
     }
   )
   c(
-    lapply(inputs[c(2, 3, 6)], network_job, "Graphical lasso", 0),
+    # On 2,000 leukaemia genes huge is already several times as slow as glassoFast.
+    unname(Map(network_job, inputs[c(2, 3, 6)], "Graphical lasso", 0, c(TRUE, FALSE, TRUE))),
     lapply(inputs[c(1, 5)], network_job, "Scale-free", 5),
     list(pilot, network_study_job(inputs[7], 100, 5), network_study_job(inputs[4], 10, 1))
   )
