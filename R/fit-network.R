@@ -8,10 +8,10 @@
 #' `penalty = "scale_free"` then favours hubs, through a log penalty on each gene's total
 #' connection. Each reweighting gives gene `i` the weight `1 / (1 + sum(abs(O[i, -i])))`, and refits
 #' with the penalty on a pair multiplied by the mean of its two weights. With duplicated genes, or
-#' more genes than samples, a log penalty has no optimum, so no weight falls under `0.001 / rho`, and
-#' past that point the penalty is linear. Reweighting stops early once it gains nothing, or with a
-#' message if the next fit does not converge. Where over 2,000 genes are connected, the reweightings
-#' before the last stop once no covariance moves by 0.0002.
+#' more genes than samples, a log penalty has no optimum. So no weight falls under `0.001 / rho`,
+#' and past that point the penalty is linear. Reweighting stops early once it gains nothing, or with
+#' a message if the next fit does not converge. Where over 2,000 genes are connected, the
+#' reweightings before the last stop once no covariance moves by 0.0002.
 #'
 #' The default grid starts just under the largest correlation and falls by 15% at each step, to
 #' 0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to
@@ -107,8 +107,8 @@ fit_networks <- function(x, genes, rho, reweight, gamma, threads, budget) {
   report_grid_end(core$path, core$too_dense)
   if (core$cut_short) {
     inform(c(
-      "Kept the network after {length(core$objectives) - 1} of {reweight} reweightings, as some genes
-       are too nearly collinear for the next to converge.",
+      "Kept the network after {length(core$objectives) - 1} of {reweight} reweightings, as some
+       genes are too nearly collinear for the next to converge.",
       i = "A larger {.arg rho} allows more."
     ))
   }

@@ -44,9 +44,9 @@ refuse_near_counts <- function(x, genes) {
   part <- glimpse(x, 20, 200)
   part <- part[which(part != 0)]
   if (ncol(x) >= 20 && max(part, 0) > 100 && mean(part == round(part) & part > 0) > 0.9) {
-    odd <- genes[Matrix::colSums(x < 0 | x != round(x), na.rm = TRUE) > 0]
     refuse(c(
-      "Most of {.arg x} looks like read counts, which need normalising, but not {some(odd, 4)}.",
+      "Most of {.arg x} looks like read counts, which need normalising, but not
+       {some(genes[Matrix::colSums(x < 0 | x != round(x), na.rm = TRUE) > 0], 4)}.",
       i = "Give what is not a gene as {.arg covariates}, or remove it. Round counts that have
            decimals. To fit the values as they are, give {.code transform = \"none\"}."
     ))

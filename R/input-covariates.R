@@ -44,7 +44,7 @@ label_words <- paste0(
   "(_?(id|no|number))?$"
 )
 
-# Batches are named so, are few, or are numbered from the start without gaps. Ages are none of these.
+# Batches are named so, are few, or are numbered from the start without gaps, unlike ages.
 is_coded <- function(column, name) {
   if (inherits(column, "AsIs") || !is_whole(column)) {
     return(FALSE)

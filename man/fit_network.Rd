@@ -41,10 +41,10 @@ penalised. Among several values of \code{rho} it takes the one of least extended
 \code{penalty = "scale_free"} then favours hubs, through a log penalty on each gene's total
 connection. Each reweighting gives gene \code{i} the weight \code{1 / (1 + sum(abs(O[i, -i])))}, and refits
 with the penalty on a pair multiplied by the mean of its two weights. With duplicated genes, or
-more genes than samples, a log penalty has no optimum, so no weight falls under \code{0.001 / rho}, and
-past that point the penalty is linear. Reweighting stops early once it gains nothing, or with a
-message if the next fit does not converge. Where over 2,000 genes are connected, the reweightings
-before the last stop once no covariance moves by 0.0002.
+more genes than samples, a log penalty has no optimum. So no weight falls under \code{0.001 / rho},
+and past that point the penalty is linear. Reweighting stops early once it gains nothing, or with
+a message if the next fit does not converge. Where over 2,000 genes are connected, the
+reweightings before the last stop once no covariance moves by 0.0002.
 
 The default grid starts just under the largest correlation and falls by 15\% at each step, to
 0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to

@@ -63,7 +63,7 @@ test_that("each reweighting solves its weighted problem, with hubs or without", 
   expect_gt(glance(after)$max_degree, 300)
 })
 
-test_that("duplicated genes, few samples and smooth curves get the last reweighting that converges", {
+test_that("twin genes, few samples and smooth curves get the last reweighting that converges", {
   for (seed in 1:4) {
     x <- toy_regression(60, 20, seed = seed)$x
     curves <- withr::with_seed(seed, apply(apply(matrix(rnorm(60 * 30), 30), 2, cumsum), 2, cumsum))
