@@ -69,8 +69,8 @@ cpp_root <- function(matrix, of_gram, jitters, job) {
     .Call(`_omicsplan_cpp_root`, matrix, of_gram, jitters, job)
 }
 
-cpp_associate <- function(x, genes, rows, basis, trait, job) {
-    .Call(`_omicsplan_cpp_associate`, x, genes, rows, basis, trait, job)
+cpp_associate <- function(x, genes, design, job) {
+    .Call(`_omicsplan_cpp_associate`, x, genes, design, job)
 }
 
 cpp_draw_folds <- function(trait, count, seed) {

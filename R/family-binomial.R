@@ -42,6 +42,22 @@ binomial_family <- list(
         continuous_metrics(observed, predicted)[c("r2", "rmse")]
       )
     },
+    # Ranks and probabilities each tell of it.
+    strength = function(scores, y, overfit = 1) {
+      ranks <- strength_for(binomial_family, y, scores[["auc"]])
+      (forecast_defaults$strength(scores, y, overfit) + pmax(ranks, 0)) / 2
+    },
+    shaped = c("auc", "r2", "accuracy", "sensitivity"),
+    # A fold with many cases is predicted from samples with few, which would rank it too low.
+    pooled = function(y, predicted, folds) {
+      trained_on <- (sum(y) - rowsum(y, folds)[folds]) / (length(y) - tabulate(folds)[folds])
+      shift <- stats::qlogis(mean(y)) - stats::qlogis(as_share(trained_on))
+      # Rounding keeps predictions tied that were.
+      signif(stats::plogis(stats::qlogis(predicted) + shift), 7)
+    },
+    typical = function(share) seq_len(1000) <= round(1000 * share),
+    precision = two_class_precision,
+    precision_source = "follow Riley et al. (2021), or for a share the binomial distribution",
     at_strength = function(strength, y, pilot) {
       cases <- mean(y)
       gap <- class_gap(strength, cases)
@@ -60,7 +76,6 @@ binomial_family <- list(
     tied = c("auc", "accuracy", "sensitivity"),
     counted = c("cases", "controls"),
     shares = function(y) c(cases = mean(y), controls = 1 - mean(y)),
-    information = function(y) 4 * mean(y) * (1 - mean(y)),
     lacks = function(y, subjects) lacking_class(y, subjects)
   )
 )

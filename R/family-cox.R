@@ -58,7 +58,7 @@ cox_family <- list(
     metrics = "concordance",
     score = function(observed, predicted, specificity) cox_family$score(observed, predicted),
     # The squared correlation of normal pairs with this concordance, with its sign.
-    strength = function(scores, overfit = 1) {
+    strength = function(scores, y, overfit = 1) {
       r <- sinpi(scores[["concordance"]] - 0.5)
       r * abs(r)
     },
@@ -67,6 +67,9 @@ cox_family <- list(
     },
     no_skill = function(y) 0.5,
     counted = "events",
+    typical = function(share) survival::Surv(seq_len(1000), seq_len(1000) <= round(1000 * share)),
+    precision = survival_precision,
+    precision_source = "come from a large simulated cohort with proportional hazards",
     shares = function(y) c(events = mean(y[, 2])),
     # Martingale residuals, whose products with a gene are the log-rank score.
     numbers = function(y) {

@@ -16,6 +16,9 @@ gaussian_family <- list(
       doubt <- stats::sd(squares) / mean(squares) / sqrt(pilot$subjects)
       error <- (1 - strength) * pilot$overfit
       list(r2 = 1 - error, rmse = sqrt(stats::var(y) * exp(doubt * pilot$luck) * error))
-    }
+    },
+    typical = function(share) stats::qnorm(stats::ppoints(100)),
+    precision = continuous_precision,
+    precision_source = "follow Archer et al. (2021)"
   )
 )

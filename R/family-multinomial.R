@@ -69,6 +69,9 @@ multinomial_family <- list(
     },
     no_skill = function(y) max(class_shares(y)),
     tied = "accuracy",
+    shaped = "accuracy",
+    precision = many_class_precision,
+    precision_source = "are those of the binomial distribution",
     numbers = function(y) outer(y[, 1], unique(y[, 1]), "==") + 0,
     lacks = function(y, subjects) lacking_class(y, subjects)
   )

@@ -33,13 +33,19 @@ family_defaults <- list(
   forecast = NULL
 )
 
-# A family's `forecast` has its `metrics`, its own first; their `score`; and the metrics
-# `at_strength`. Here `y` is a matrix for
-# `numbers`, `information` and `lacks`, and elsewhere the trait as it is restored.
+# A family's `forecast` has its `metrics`, its own first; their `score`; the metrics `at_strength`;
+# and their `precision` in a validation, with words for its source. Here `y` is a matrix for
+# `numbers`, `information`, `pooled` and `lacks`, and elsewhere the trait as it is restored.
 forecast_defaults <- list(
   # The share of the trait's variation that such scores stand for. Tuning on few samples multiplies
   # the squared error by `overfit`, and leaves the ranking of the samples as it is.
-  strength = function(scores, overfit = 1) 1 - (1 - scores[["r2"]]) / overfit,
+  strength = function(scores, y, overfit = 1) 1 - (1 - scores[["r2"]]) / overfit,
+  # The metrics that a strength does not settle, as they depend on the shape of the scores.
+  shaped = character(),
+  # Predictions from several `folds`, made comparable.
+  pooled = function(y, predicted, folds) predicted,
+  # A trait with this share of cases or events, to stand in for a pilot's; or NULL.
+  typical = NULL,
   # The first metric, for predictions that know nothing.
   no_skill = function(y) 0,
   # The metrics that tied predictions lower, beyond what their strength shows.
@@ -64,7 +70,19 @@ forecast_of <- function(object) {
            {.fn resampling_model}."
     ))
   }
-  utils::modifyList(forecast_defaults, family$forecast)
+  c(family$forecast, forecast_defaults[setdiff(names(forecast_defaults), names(family$forecast))])
+}
+
+# What `at_strength` needs, for a model with no doubt and no overfitting.
+exactly <- function(specificity = 0.9) {
+  list(subjects = Inf, specificity = specificity, luck = 0, overfit = 1)
+}
+
+# The strength at which the own metric of a `family` has these values.
+strength_for <- function(family, y, values, given = exactly()) {
+  fisher <- seq(-2, 5, by = 0.01)
+  own <- family$forecast$at_strength(from_fisher(fisher), y, given)[[1]]
+  from_fisher(stats::approx(own, fisher, values, rule = 2, ties = mean)$y)
 }
 
 # Each also has `traits`, its names in regression_model(); a `label`; its `metrics`; and their

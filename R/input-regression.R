@@ -4,7 +4,7 @@
 #   x         samples by genes, followed by the `covariate_terms`
 #   family, y, classes  as from read_trait()
 #   factors   each column's multiple of the penalty, or NULL
-#   weights, subjects   or NULL; subjects are numbered from 1
+#   weights, subjects, sites  or NULL; subjects are numbered from 1
 #   genes, covariates, transform, named  what new data must be made to match
 read_regression <- function(
   x,
@@ -14,10 +14,11 @@ read_regression <- function(
   subject = NULL,
   transform = "auto",
   family = NULL,
-  weights = NULL
+  weights = NULL,
+  site = NULL
 ) {
   transform <- check_choice(transform, c("auto", "none"))
-  table <- read_table(x, "x", assay, list(y, covariates, subject, weights))
+  table <- read_table(x, "x", assay, list(y, covariates, subject, weights, site))
   y <- read_column(y, table, "y")
   table <- orient(table, "x", y)
   column <- function(value, arg) {
@@ -44,6 +45,7 @@ read_regression <- function(
   data$y <- unname(data$y[used, , drop = FALSE])
   data$weights <- data$weights[used]
   data$subjects <- read_subjects(column(subject, "subject")[used])
+  data$sites <- read_sites(column(site, "site")[used])
   data$genes <- gene_names(table)
   if (!is.null(covariates)) {
     sheet <- read_sheet(covariates, table, "covariates")
@@ -136,7 +138,7 @@ read_subjects <- function(subject) {
   if (length(unique(labels)) < 3) {
     refuse("There must be at least 3 subjects, and {.arg subject} has {length(unique(labels))}.")
   }
-  match(labels, unique(labels))
+  renumber(labels)
 }
 
 # The unpenalised columns of some data or of a model.

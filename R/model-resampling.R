@@ -83,15 +83,17 @@ standardize_pilot <- function(data, threads, check_size = check_copy_memory) {
 
 model_subjects <- function(model) model[["subjects"]] %||% seq_len(NROW(model$y))
 
+# Labels as the numbers from 1, in the order in which they first appear.
+renumber <- function(labels) if (!is.null(labels)) match(labels, unique(labels))
+
 # As cpp_draw_sample() gives, with the training rows' `subject`.
-resample <- function(model, sizes, seed) {
-  rows <- cpp_draw_rows(model_subjects(model), sizes, seed)
+split_rows <- function(model, training, test) {
   part <- function(rows) `dimnames<-`(model$x[rows, , drop = FALSE], list(NULL, model$genes))
   drawn <- list(
-    x = part(rows$training),
-    y = take_rows(as.matrix(model$y), rows$training),
-    test_x = part(rows$test),
-    test_y = take_rows(as.matrix(model$y), rows$test)
+    x = part(training),
+    y = take_rows(as.matrix(model$y), training),
+    test_x = part(test),
+    test_y = take_rows(as.matrix(model$y), test)
   )
   if (anyNA(stored_numbers(model$x))) {
     means <- Matrix::colMeans(drawn$x, na.rm = TRUE)
@@ -101,9 +103,8 @@ resample <- function(model, sizes, seed) {
       replace(means, is.nan(means), 0)
     )
   }
-  subjects <- model[["subjects"]][rows$training]
-  drawn$subject <- if (!is.null(subjects)) match(subjects, unique(subjects))
-  drawn$weights <- model[["weights"]][rows$training]
+  drawn$subject <- renumber(model[["subjects"]][training])
+  drawn$weights <- model[["weights"]][training]
   drawn$penalty_factor <- model[["factors"]]
   drawn
 }

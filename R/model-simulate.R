@@ -72,16 +72,22 @@ check_sample_size <- function(model, n, spare) {
 
 draw_sample <- function(model, population, sizes, seed, job) {
   drawn <- if (is_resampling(model)) {
-    resample(model, sizes, seed)
+    rows <- cpp_draw_rows(model_subjects(model), sizes, seed)
+    split_rows(model, rows$training, rows$test)
   } else {
     cpp_draw_sample(population, model_genes(model), sizes, seed, job)
   }
-  drawn$folds <- cpp_draw_folds(core_trait(model, drawn$y, drawn[["subject"]]), sizes$folds, seed)
-  traits <- c("y", if (sizes$test_rows > 0) "test_y")
-  drawn[traits] <- lapply(drawn[traits], family_of(model)$restore, model[["classes"]])
   if (sizes$test_rows == 0) {
     drawn[c("test_x", "test_y")] <- NULL
   }
+  for_user(model, drawn, sizes$folds, seed)
+}
+
+# A drawn data set with its `folds`, and with its traits as users give them.
+for_user <- function(model, drawn, folds, seed) {
+  drawn$folds <- cpp_draw_folds(core_trait(model, drawn$y, drawn[["subject"]]), folds, seed)
+  traits <- intersect(c("y", "test_y"), names(drawn))
+  drawn[traits] <- lapply(drawn[traits], family_of(model)$restore, model[["classes"]])
   drawn
 }
 

@@ -8,18 +8,11 @@
 # giving up on a study that would succeed costs more than a larger pilot does.
 faint_chance <- 0.02
 
-read_goal <- function(target, assurance, metrics, hints = list()) {
-  if (!is.null(target)) {
-    if (!is.numeric(target) || length(target) != 1 || !isTRUE(names(target) %in% metrics)) {
-      refuse(c(
-        "{.arg target} must be one number named {.or {.val {metrics}}}.",
-        i = unlist(hints[setdiff(names(target)[1], metrics)], use.names = FALSE)
-      ))
-    }
-    check_number(target, 0, if (names(target) %in% c("rmse", "genes")) Inf else 1, open = "lower")
-  }
-  list(target = target, assurance = if (!is.null(assurance)) check_number(assurance, 0.5, 0.99))
+read_goal <- function(target, assurance, metrics) {
+  list(target = check_metric_values(target, metrics), assurance = read_assurance(assurance))
 }
+
+read_assurance <- function(assurance) if (!is.null(assurance)) check_number(assurance, 0.5, 0.99)
 
 read_sizes <- function(n, default) {
   if (is.null(n)) as.integer(round(default)) else sort(unique(check_counts(n, lower = 10)))
@@ -31,18 +24,23 @@ geometric_sizes <- function(ends, count) {
 
 with_sizes_between <- function(n) sort(union(n, geometric_sizes(range(n), 30)))
 
-# Larger is better once multiplied by this.
-direction <- function(metric) if (identical(metric, "rmse")) -1 else 1
+# Up to two digits, and from 50 to 100 to a multiple of five. A forecast supports no more.
+rounded_size <- function(size) {
+  step <- ifelse(size < 100, 1 + 4 * (size > 50), 10^floor(log10(size) - 1))
+  as.integer(ceiling(size / step) * step)
+}
 
 # A row for each size and method, the best first. `chance` is that of meeting the target, and
-# `assured` is the value that must meet it. The `centre` is "median" or "mean".
-forecast_table <- function(draws, sizes, goal, centre, metric) {
+# `assured` is the value that must meet it. The `centre` is "median" or "mean", and the share of
+# the draws that are worse than the 80% interval is `lowest`.
+forecast_table <- function(draws, sizes, goal, centre, metric, lowest = 0.1) {
   metric <- names(goal$target) %||% metric
   sign <- direction(metric)
-  levels <- c(0.5, 0.1, 0.9, 0.5 - sign * ((goal$assurance %||% 0.5) - 0.5))
   describe <- function(own, method) {
     columns <- list(n = sizes, method = method)
     for (name in names(own)) {
+      ranks <- c(0.5, lowest, lowest + 0.8, 1 - (goal$assurance %||% 0.5))
+      levels <- if (direction(name) > 0) ranks else 1 - ranks[c(1, 3, 2, 4)]
       values <- column_quantiles(own[[name]], levels)
       if (centre == "mean") {
         values[c(1, if (is.null(goal$assurance)) 4)] <- list(colMeans(own[[name]], na.rm = TRUE))
@@ -81,6 +79,16 @@ first_crossing <- function(sizes, values, level) {
   min(as.integer(ceiling(size)), sizes[after])
 }
 
+# The same, rounded. Being a hundredth over a round size does not cost a whole step.
+rounded_crossing <- function(sizes, values, level) {
+  size <- first_crossing(sizes, values, level)
+  if (isTRUE(size > min(sizes))) {
+    min(max(rounded_size(size / 1.01), min(sizes) + 1L), max(sizes))
+  } else {
+    size
+  }
+}
+
 # No size is named unless the evidence `excludes_noise`.
 answer_target <- function(forecasts, goal, excludes_noise = TRUE) {
   best <- forecasts[!duplicated(forecasts$n), ]
@@ -97,7 +105,7 @@ answer_target <- function(forecasts, goal, excludes_noise = TRUE) {
   }
   metric <- names(goal$target)
   sign <- direction(metric)
-  crossing <- function(column) first_crossing(best$n, sign * best[[column]], sign * goal$target)
+  crossing <- function(column) rounded_crossing(best$n, sign * best[[column]], sign * goal$target)
   if (excludes_noise) {
     answer$n <- crossing("assured")
   }
@@ -111,19 +119,21 @@ answer_target <- function(forecasts, goal, excludes_noise = TRUE) {
   replace(answer, c("n_lower", "n_upper"), as.list(range(ends)))
 }
 
-# A pilot shows a `signal` if it stands above nearly all shuffled traits, and `noise` is the chance
-# that more data would not. `spread_from(pilots)` is the forecast's spread at the largest
-# size, from pilots of those sizes.
-answer_from_pilot <- function(forecasts, goal, subjects, spread_from, noise, needs_signal = TRUE) {
-  answer <- answer_target(forecasts, goal, noise < 0.5 || !needs_signal)
+# `noise` is the chance that a larger pilot would show no signal either. `spread_from(pilots)` is the
+# forecast's spread at the largest size, from pilots of those sizes.
+answer_from_pilot <- function(forecasts, goal, evidence, spread_from, noise, needs_signal = TRUE) {
+  signal <- evidence$p_value <= signal_level
+  answer <- answer_target(forecasts, goal, signal || !needs_signal)
   further <- if (identical(answer$verdict, "uncertain")) {
-    narrowing <- function(pilots) spread_from(pilots) / spread_from(subjects)
-    further_samples(forecasts, goal, subjects, narrowing, noise * needs_signal)
+    narrowing <- function(pilots) spread_from(pilots) / spread_from(evidence$subjects)
+    further_samples(forecasts, goal, evidence$subjects, narrowing, noise * needs_signal)
   }
   answer$next_n <- further$next_n %||% NA_integer_
   list(
     answer = answer,
-    signal = noise < 0.5,
+    signal = signal,
+    p_value = evidence$p_value,
+    test = evidence[["test"]],
     needs_signal = needs_signal,
     next_chance = further$chance
   )
@@ -146,5 +156,5 @@ further_samples <- function(forecasts, goal, pilot_size, narrowing, noise) {
   chance <- stats::pnorm(-named / moved) +
     stats::pnorm((target + left * stats::qnorm(faint_chance)) / moved)
   enough <- c(which(chance >= 0.5), length(sizes))[1]
-  list(next_n = sizes[enough] - as.integer(pilot_size), chance = chance[enough])
+  list(next_n = rounded_size(sizes[enough] - pilot_size), chance = chance[enough])
 }

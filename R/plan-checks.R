@@ -14,7 +14,8 @@ check_pilot_samples <- function(pilot) {
   if (!isTRUE(pilot$table$vouched)) {
     refuse_giveaway(pilot)
     refuse_duplicates(pilot)
-    refuse_repeats(pilot)
+    # Whoever declares some repeats has thought of them all.
+    if (is.null(pilot[["subjects"]])) refuse_repeats(pilot)
   }
 }
 
@@ -67,7 +68,9 @@ cut_from <- function(x, classes, columns) {
     values <- column_of(x, column)
     rows <- order(values, na.last = NA)
     borders <- which(diff(classes[rows]) != 0)
-    if (length(rows) < 0.9 * length(values) || length(borders) != max(classes) - 1) {
+    if (
+      length(rows) < 0.9 * length(values) || length(borders) != length(unique(classes[rows])) - 1
+    ) {
       return(FALSE)
     }
     gaps <- diff(values[rows])[borders]
@@ -172,4 +175,44 @@ matching_pairs <- function(products, declared, trait) {
   needed <- if (similar < chance + 0.1 && luck < 0.001) 0.5 else 0.8
   most <- nrow(pairs) > length(trait) / 2 && luck < 0.01 && kappa > needed
   pairs[same[pairs] & (most || (chance < 0.2 && luck < 1e-6)), , drop = FALSE]
+}
+
+# Up to three samples that are six times as far from the centre as the rest are, and twice as far as
+# any of them. `values` has samples in rows, and each of its columns counts alike.
+wild_rows <- function(values) {
+  values <- scale(values)
+  squares <- rowMeans(values^2, na.rm = TRUE)
+  rows <- order(-squares, na.last = NA)
+  squares <- squares[rows]
+  stands_out <- function(count) {
+    squares[count] > max(36 * mean(squares[-seq_len(count)]), 4 * squares[count + 1])
+  }
+  rows[seq_len(max(0, Filter(stands_out, seq_len(min(3, length(rows) %/% 20)))))]
+}
+
+# One mistyped value, or one failed assay, can hold most of a pilot's variation, and so decide
+# every score.
+without_wild_samples <- function(pilot) {
+  features <- glimpse(pilot$x, nrow(pilot$x), 1000)
+  # A marker that only a few samples carry is no error.
+  features <- features[, colMeans(features != 0, na.rm = TRUE) > 0.2, drop = FALSE]
+  wild <- list(
+    features = wild_rows(features),
+    trait = if (family_of(pilot)$is_quadratic) wild_rows(pilot$y)
+  )
+  rows <- sort(unique(unlist(wild)))
+  if (length(rows) == 0 || isTRUE(pilot$table$vouched)) {
+    return(pilot)
+  }
+  pilot$wild <- as.character(rownames(pilot$x)[rows] %||% which(pilot$used)[rows])
+  inform(c(
+    "Left out {length(rows)} sample{?s} far from all others in the
+     {listed(names(Filter(length, wild)))}: {some(pilot$wild)}.",
+    i = "Look for a mistyped value or a failed assay. To keep every sample, give {.code I(x)}."
+  ))
+  pilot$used[which(pilot$used)[rows]] <- FALSE
+  pilot[c("x", "y")] <- lapply(pilot[c("x", "y")], take_rows, -rows)
+  pilot$subjects <- renumber(pilot[["subjects"]][-rows])
+  pilot$sites <- pilot[["sites"]][-rows, drop = TRUE]
+  pilot
 }

@@ -11,7 +11,7 @@ beside_covariates <- function(forecast, evidence, y, given, sizes) {
   }
   # Pooled folds break ties against the trait, and half of the pilot fits worse. Neither flatters.
   seen <- pmax(evidence$scores$whole$.covariates, evidence$scores$half$.covariates, na.rm = TRUE)
-  explained <- max(forecast$strength(seen), -1, na.rm = TRUE)
+  explained <- max(forecast$strength(seen, y), -1, na.rm = TRUE)
   base <- covariate_strength(evidence, explained, sizes)
   typical <- function(strength) {
     metrics <- forecast$at_strength(0 * base + strength, y, given)[forecast$tied]

@@ -14,8 +14,8 @@
 #' 80% interval therefore come from how such estimates fared on public cohorts; see
 #' `vignette("performance")`.
 #'
-#' The verdicts and the checks on the pilot are those of [plan_sample_size()]. Here a pilot shows a
-#' signal if its Bayes factor for any association is above those of 97% of shuffled traits.
+#' The verdicts, the test for a signal and the checks on the pilot are those of
+#' [plan_sample_size()].
 #'
 #' @param x A pilot's expression, with at least 20 subjects, in any of the forms in
 #'   [omicsplan_inputs].
@@ -45,12 +45,14 @@ plan_discovery <- function(
   transform = "auto",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  features = "features"
 ) {
   goal <- read_goal(target, assurance, c("genes", "power"))
   goal$fdr <- check_number(fdr, 0, 0.5, open = "lower")
-  pilot <- read_regression(x, y, assay, covariates, subject, transform)
-  n <- read_sizes(n, count_subjects(pilot) * pilot_multiples)
+  goal$features <- read_features(features)
+  pilot <- without_wild_samples(read_regression(x, y, assay, covariates, subject, transform))
+  n <- read_sizes(n, pilot_sizes(count_subjects(pilot)))
   check_pilot_samples(pilot)
   found <- associate_genes(pilot, threads)
   evidence <- c(summarise_association(found), subjects = count_subjects(pilot))
@@ -78,10 +80,7 @@ forecast_discovery <- function(evidence, effects, n, goal, learnt) {
     learnt_spread(discovery_terms(seen, learnt$link, max(n), pilots), learnt)
   }
   noise <- stats::plogis(learnt$faint - association_factor(evidence))
-  c(
-    list(forecasts = forecasts),
-    answer_from_pilot(forecasts, goal, evidence$subjects, spread_from, noise)
-  )
+  c(list(forecasts = forecasts), answer_from_pilot(forecasts, goal, evidence, spread_from, noise))
 }
 
 with_called_shares <- function(evidence, effects, sizes, fdr) {

@@ -1,4 +1,4 @@
-# The forecasts' constants, which inst/bench/forecast-learn.R learns from public cohorts.
+# The constants of a discovery plan, which were learnt from public cohorts.
 #
 # A learnt model gives the quantiles of an outcome, on the scale of its link, as
 #   location terms %*% location + exp(scale terms %*% scale) * offsets.
@@ -29,14 +29,6 @@ as_learnt <- function(table) {
   lapply(split(table, table$model), function(rows) {
     split(stats::setNames(rows$value, rows$term), rows$part)
   })
-}
-
-# Draws stand at evenly spaced ranks, so a forecast needs no random numbers.
-draw_count <- 400
-
-# Normal values that are all but independent of the draws' order, and of those for another `prime`.
-independent_normals <- function(prime) {
-  stats::qnorm(stats::ppoints(draw_count))[rank((seq_len(draw_count) * sqrt(prime)) %% 1)]
 }
 
 learnt_spread <- function(terms, model) exp(drop(terms$scale %*% model$scale))

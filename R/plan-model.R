@@ -45,10 +45,10 @@ plan_from_model <- function(model, n, goal, methods, replicates, seed, threads) 
   )
 }
 
-# Whether paired scores differ by under two standard errors.
+# Whether paired scores differ by under two standard errors, or by too little to matter.
 within_noise_of <- function(scores, best) {
   gaps <- stats::na.omit(best - scores)
-  isTRUE(abs(mean(gaps)) <= 2 * stats::sd(gaps) / sqrt(length(gaps)))
+  isTRUE(abs(mean(gaps)) <= max(2 * stats::sd(gaps) / sqrt(length(gaps)), level_gap / 2))
 }
 
 # A plain table of studies, with the metrics of a forecast and what describes the test rows.

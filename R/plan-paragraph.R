@@ -1,184 +1,123 @@
-# The paragraph of a sample size or discovery plan. What a saved plan lacks is left unsaid.
+# The paragraph of a sample size or discovery plan, and the advice beneath it. What a saved plan
+# lacks is left unsaid.
 
-sample_plan_sentences <- function(plan) {
-  size <- if (is.na(plan$answer$n)) max(plan$n) else plan$answer$n
-  own <- plan$forecasts[plan$forecasts$method == plan$answer$method, ]
-  at_size <- function(column) {
-    if (nrow(own) == 1) own[[column]] else stats::approx(log(own$n), own[[column]], log(size))$y
-  }
-  pilot <- plan[["subjects"]] %||% plan[["samples"]]
+#' @export
+format.omicsplan_sample_plan <- function(x, ...) {
+  paragraph <- c(
+    source_sentence(x),
+    pilot_sentence(x),
+    method_sentence(x),
+    if (!is.null(x$target)) verdict_sentences(x),
+    forecast_sentences(x),
+    site_sentence(x),
+    assumption_sentences(x),
+    credit_sentence(x)
+  )
+  advice <- advice_sentences(x)
   c(
-    source_sentence(plan),
-    if (isFALSE(plan$signal)) {
-      "The pilot shows no clear signal: it may have none, or be too small to tell."
-    },
-    if (!is.null(plan$target)) verdict_sentences(plan, at_size("chance")),
-    if (isFALSE(plan[["needs_signal"]])) "That target is met without the genes.",
-    forecast_sentence(plan, size, at_size),
-    if (isTRUE(plan[["failures"]] > 0)) {
-      paste(counted(plan$failures, "fit"), "failed, and the figures leave those out.")
-    },
-    if (isTRUE(size > 10 * pilot)) {
-      "That is over ten times the pilot's size, beyond what back-tests have checked."
-    },
-    if (!is.null(pilot)) {
-      paste0(
-        "We assume independent ",
-        size_unit(plan),
-        " from the pilot's population, measured in the same way",
-        if (length(plan$shares) > 0) paste(", with the same share of", names(plan$shares)[1]),
-        "."
-      )
-    },
-    paste0(
-      "The plan was made with the R package omicsplan",
-      if (!is.null(plan[["version"]])) paste0(" ", plan$version),
-      if (!is.null(pilot)) ", whose forecasts are calibrated on public cohorts",
-      " (omicsplan maintainers, 2027)."
-    )
+    paste(paragraph, collapse = " "),
+    if (length(advice) > 0) paste(c("Advice:", advice), collapse = " ")
   )
 }
 
-counted <- function(count, noun) paste0(commas(count), " ", noun, if (count != 1) "s")
-
-listed <- function(words) sub(", ([^,]*)$", " and \\1", toString(words))
+has_pilot <- function(plan) !is.null(plan[["samples"]])
 
 source_sentence <- function(plan) {
   notes <- c(
-    if (!is.null(plan$trait_name)) some(plan$trait_name),
-    if (length(plan$classes) == 2) paste("cases are", some(plan$classes[2]))
+    if (!is.null(plan[["trait_name"]])) some(plan$trait_name),
+    if (length(plan[["classes"]]) == 2) paste("cases are", some(plan$classes[2]))
   )
   trait <- paste0(
     plan[["trait"]] %||% "the trait",
     if (length(notes) > 0) paste0(" (", paste(notes, collapse = "; "), ")")
   )
-  if (is.null(plan[["samples"]])) {
-    return(paste(
-      "We simulated",
+  if (!is.null(plan[["replicates"]])) {
+    return(paste0(
+      "We simulated ",
       plan$replicates,
-      "studies of each size that predict",
+      " studies of each size that predict ",
       trait,
-      "from a stated model of",
-      paste0(counted(plan$genes, "gene"), ".")
+      " from a stated model of ",
+      feature_count(plan),
+      "."
     ))
   }
+  measured <- if (has_pilot(plan)) feature_count(plan) else feature_word(plan)
   paste0(
-    if (is.null(plan$fdr)) {
-      "We forecast how well "
+    if (is.null(plan[["fdr"]])) {
+      paste0(
+        "We forecast how well ",
+        trait,
+        " can be predicted",
+        if (measured != "features") paste(" from", measured)
+      )
     } else {
-      "We forecast how many genes associated with "
+      paste("We forecast how many of", measured, "will be found to be associated with", trait)
     },
-    trait,
-    if (is.null(plan$fdr)) " can be predicted" else " will be found",
-    ", from a pilot of ",
-    commas(plan$samples),
-    " samples",
-    if (!is.null(plan[["subjects"]])) paste(" of", commas(plan$subjects), "subjects"),
-    " and ",
-    counted(plan$genes, "gene"),
-    if (length(plan$covariates) > 0) {
+    if (length(plan[["covariates"]]) > 0) {
       paste(", adjusting for", listed(encodeString(plan$covariates, quote = '"')))
     },
     "."
   )
 }
 
-metric_value <- function(metric, value) {
-  switch(
-    metric,
-    rmse = figure(value),
-    genes = commas(round(value)),
-    r2 = ,
-    auc = ,
-    concordance = ,
-    gain = sprintf("%.2f", round(value, 2) + 0),
-    percent(value)
-  )
+# The chosen method's scores across the pilot's folds.
+pilot_scores <- function(plan) {
+  own <- plan[["observed"]]
+  if (!is.null(own)) utils::tail(own[own$method == plan$answer$method, ], 1)
 }
 
-metric_words <- function(plan, metric, value) {
-  names <- c(
-    rmse = "a root mean squared error",
-    r2 = "an R-squared",
-    auc = "an AUC",
-    concordance = "a concordance",
-    accuracy = "an accuracy",
-    sensitivity = "a sensitivity",
-    ppv = "a positive predictive value",
-    npv = "a negative predictive value",
-    power = "a power"
-  )
-  switch(
-    metric,
-    share = paste(value, "of the best attainable accuracy"),
-    genes = paste(value, if (value == "1") "discovery" else "discoveries"),
-    gain = paste(
-      "a gain of",
-      value,
-      "in",
-      sub("^an? ", "", names[[own_metric(plan)]]),
-      "over the covariates alone"
-    ),
-    paste0(
-      names[[metric]],
-      " of ",
-      value,
-      if (metric %in% c("sensitivity", "ppv", "npv")) {
-        paste(" at", stated_percent(plan$specificity), "specificity")
-      },
-      if (metric %in% c("ppv", "npv")) paste(" and", stated_percent(plan$prevalence), "prevalence")
-    )
-  )
-}
-
-# What the user typed is not rounded.
-stated_percent <- function(share) paste0(format(100 * unname(share), scientific = FALSE), "%")
-
-target_words <- function(plan) {
-  metric <- names(plan$target)
-  shown <- metric_value(metric, plan$target)
-  exact <- if (endsWith(shown, "%")) {
-    stated_percent(signif(plan$target, 4))
-  } else {
-    format(signif(unname(plan$target), 4), big.mark = ",", nsmall = 2 * (plan$target < 1))
+pilot_sentence <- function(plan) {
+  if (!has_pilot(plan)) {
+    return(NULL)
   }
-  metric_words(plan, metric, exact)
-}
-
-forecast_sentence <- function(plan, size, at_size) {
-  metric <- plan_metric(plan)
-  value <- function(suffix) metric_value(metric, at_size(paste0(metric, suffix)))
-  methods <- vapply(c(plan$answer$method, plan[["level"]]), method_words, "")
+  metric <- own_metric(plan)
+  score <- pilot_scores(plan)[[metric]]
   paste0(
-    "With ",
-    commas(size),
-    " ",
-    size_unit(plan),
-    ", ",
-    if (!is.null(plan$fdr)) {
-      paste0(
-        "a linear test of each gene at a false discovery rate of ",
-        stated_percent(plan$fdr),
-        " (Benjamini and Hochberg, 1995) is expected to give "
-      )
-    } else if (length(methods) > 1) {
-      paste(listed(methods), "are level, with ")
-    } else if (length(unique(plan$forecasts$method)) > 1) {
-      paste(methods, "is expected to do best, with ")
-    } else {
-      paste(methods, "is expected to reach ")
+    "In a pilot of ",
+    commas(plan$samples),
+    " samples",
+    if (!is.null(plan[["subjects"]])) paste(" from", commas(plan$subjects), "subjects"),
+    if (length(plan[["wild"]]) > 0) {
+      paste0(" (after leaving out ", counted(length(plan$wild), "outlier"), ")")
     },
-    metric_words(plan, metric, value("")),
-    if (is.null(plan$fdr)) " on new samples",
-    " (80% interval ",
-    value("_lower"),
-    " to ",
-    value("_upper"),
-    ")."
+    ", ",
+    if (length(score) == 1 && !is.na(score)) {
+      paste(
+        method_words(plan$answer$method),
+        "reached",
+        metric_words(plan, metric, metric_value(metric, score)),
+        "in cross-validation, and "
+      )
+    },
+    if (is.null(plan[["test"]])) "there was" else paste(plan$test, "showed"),
+    if (plan$signal) " a signal" else " no clear signal",
+    if (length(plan[["covariates"]]) > 0) " beyond the covariates",
+    if (!is.null(plan[["p_value"]])) paste0(" (", p_value_words(plan$p_value), ")"),
+    "."
   )
 }
 
-verdict_sentences <- function(plan, chance) {
+method_sentence <- function(plan) {
+  if (is.null(plan[["prior"]])) {
+    return(if (has_pilot(plan)) "The forecast is calibrated on public cohorts.")
+  }
+  evidence <- c(
+    if (has_pilot(plan)) "the pilot",
+    if (!is.null(plan[["known"]])) known_words(plan$known)
+  )
+  paste0(
+    "We fitted a learning curve (after Daetwyler et al., 2008) to ",
+    paste(evidence, collapse = " and to "),
+    ", with a Bayesian prior from the measured curves of ",
+    plan$prior[["traits"]],
+    " traits in ",
+    plan$prior[["cohorts"]],
+    " public cohorts."
+  )
+}
+
+verdict_sentences <- function(plan) {
   answer <- plan$answer
   largest <- paste(commas(max(plan$n)), size_unit(plan))
   how <- if (is.null(plan$assurance)) {
@@ -186,79 +125,241 @@ verdict_sentences <- function(plan, chance) {
   } else {
     paste("with", stated_percent(plan$assurance), "assurance")
   }
-  switch(
-    answer$verdict,
-    reachable = paste0(
-      "To reach ",
-      target_words(plan),
-      " ",
-      how,
-      ", the study needs ",
-      size_words(plan),
-      ".",
-      interval_sentence(plan)
-    ),
-    "out of reach" = paste0(
-      "The target of ",
-      target_words(plan),
-      " is out of reach with up to ",
-      largest,
-      "; the chance at that size is ",
-      percent(chance),
-      "."
-    ),
-    uncertain = c(
+  target <- stated_metric(plan)
+  if (answer$verdict == "reachable") {
+    c(
       paste0(
-        "It is uncertain whether ",
-        largest,
-        " reach ",
-        target_words(plan),
-        if (!is.null(plan$assurance)) paste0(" ", how),
-        "; the chance is ",
-        percent(chance),
+        "To reach ",
+        target,
+        " ",
+        how,
+        ", the study needs ",
+        if (answer$n == min(plan$n)) "at most ",
+        size_and_counts(plan, answer$n),
         "."
       ),
-      if (isFALSE(plan$signal) && isTRUE(chance >= (plan$assurance %||% 0.5))) {
-        "That chance rests on other cohorts, since a trait of pure noise could give this pilot."
-      },
-      if (isTRUE(answer$next_n > 0)) {
-        paste0(
-          "About ",
-          commas(answer$next_n),
-          " further ",
-          size_unit(plan),
-          " in the pilot have a ",
-          percent(plan$next_chance),
-          " chance of settling it."
-        )
+      interval_sentence(plan),
+      if (isFALSE(plan[["needs_signal"]]) && is.null(plan[["known"]])) {
+        paste0("That target is met without the ", feature_word(plan), ".")
       }
     )
-  )
+  } else if (answer$verdict == "out of reach") {
+    paste0("The target of ", target, " is out of reach with up to ", largest, ".")
+  } else if (lacks_signal(plan)) {
+    paste0(
+      "Without a signal it is uncertain whether any size reaches ",
+      target,
+      ", so we name none."
+    )
+  } else {
+    paste0(
+      "It is uncertain whether ",
+      largest,
+      " reach ",
+      target,
+      ": the chance is ",
+      chance_words(forecast_at(plan, "chance", max(plan$n))),
+      if (!is.null(plan$assurance)) {
+        paste(", short of the", stated_percent(plan$assurance), "assurance that we ask for")
+      },
+      "."
+    )
+  }
 }
 
-size_words <- function(plan) {
-  size <- plan$answer$n
-  counts <- subject_counts(plan, size)
-  paste0(
-    if (size == min(plan$n)) "at most ",
-    commas(size),
-    " ",
-    size_unit(plan),
-    if (length(counts) > 0) {
-      paste0(" (", paste(commas(counts), names(counts), collapse = " and "), ")")
-    }
-  )
-}
+lacks_signal <- function(plan) isFALSE(plan[["signal"]]) && !isFALSE(plan[["needs_signal"]])
 
 interval_sentence <- function(plan) {
   answer <- plan$answer
   if (isTRUE(answer$n_upper > answer$n_lower)) {
     paste0(
-      " The 80% interval for the size that just reaches it runs from ",
+      "The 80% interval for the size that just reaches it runs from ",
       commas(answer$n_lower),
       if (answer$n_lower == min(plan$n)) " or fewer",
       " to ",
       if (is.finite(answer$n_upper)) commas(answer$n_upper) else paste("over", commas(max(plan$n))),
+      "."
+    )
+  }
+}
+
+# A metric's forecast at a size, with its interval.
+forecast_words <- function(plan, metric, size, place = NULL) {
+  values <- vapply(
+    paste0(metric, c("", "_lower", "_upper")),
+    forecast_at,
+    0,
+    plan = plan,
+    size = size
+  )
+  shown <- vapply(values, metric_value, "", metric = metric, width = values[3] - values[2])
+  paste0(
+    metric_words(plan, metric, shown[1]),
+    place,
+    if (shown[2] != shown[3]) paste0(" (80% interval ", shown[2], " to ", shown[3], ")")
+  )
+}
+
+forecast_sentences <- function(plan) {
+  size <- planned_size(plan)
+  opening <- paste0(
+    "With ",
+    commas(size),
+    " ",
+    size_unit(plan),
+    if (is.na(plan$answer$n) && length(plan$n) > 1) ", the most that we considered",
+    ", "
+  )
+  if (!is.null(plan[["fdr"]])) {
+    return(paste0(
+      opening,
+      "a linear test of each feature at a false discovery rate of ",
+      stated_percent(plan$fdr),
+      " (Benjamini and Hochberg, 1995) is expected to give ",
+      forecast_words(plan, plan_metric(plan), size),
+      "."
+    ))
+  }
+  others <- setdiff(unique(plan$forecasts$method), plan$answer$method)
+  rivals <- function(methods, verb) {
+    if (length(methods) > 0) {
+      words <- capitalise(listed(vapply(methods, method_words, "")))
+      paste(words, if (length(methods) == 1) "is" else "are", "expected to", verb)
+    }
+  }
+  c(
+    paste0(
+      opening,
+      method_words(plan$answer$method),
+      " is expected to reach ",
+      forecast_words(plan, plan_metric(plan), size, " on new samples"),
+      "."
+    ),
+    if (lacks_signal(plan)) {
+      "That forecast rests mostly on other cohorts, as a trait of pure noise could give this pilot."
+    } else if (!is.null(plan[["level"]])) {
+      c(
+        rivals(plan$level, "do about as well."),
+        rivals(setdiff(others, plan$level), "do less well.")
+      )
+    }
+  )
+}
+
+site_sentence <- function(plan) {
+  sites <- plan[["sites"]]
+  if (is.null(sites)) {
+    return(NULL)
+  }
+  metric <- own_metric(plan)
+  shown <- function(value) metric_value(metric, value)
+  paste0(
+    "Those figures are for new samples from the same sites. Within a site of the pilot, the mean ",
+    metric_noun(metric),
+    " was ",
+    shown(site_mean(sites, "mixed")),
+    " when all sites were trained on, and ",
+    shown(site_mean(sites, "left_out")),
+    " when that site was left out",
+    if (nrow(sites) > 1) {
+      paste0(
+        " (",
+        shown(min(sites$left_out)),
+        " to ",
+        shown(max(sites$left_out)),
+        " over ",
+        nrow(sites),
+        " sites)"
+      )
+    },
+    if (site_loss(sites) >= 0.005) {
+      paste0(", so a new site may lose about ", shown(site_loss(sites)), ".")
+    } else {
+      ", so the pilot shows no loss at a new site."
+    }
+  )
+}
+
+assumption_sentences <- function(plan) {
+  pilot <- plan[["subjects"]] %||% plan[["samples"]]
+  c(
+    if (isTRUE(plan[["failures"]] > 0)) {
+      paste(counted(plan$failures, "fit"), "failed, and the figures leave those out.")
+    },
+    if (is.null(plan[["known"]]) && isTRUE(planned_size(plan) > 10 * pilot)) {
+      "That is over ten times the pilot's size, beyond what back-tests have checked."
+    },
+    if (is.null(plan[["replicates"]])) {
+      paste0(
+        "We assume independent ",
+        size_unit(plan),
+        " from the same population, measured in the same way",
+        if (length(plan[["shares"]]) > 0) paste(", with the same share of", names(plan$shares)[1]),
+        "."
+      )
+    }
+  )
+}
+
+advice_sentences <- function(plan) {
+  answer <- plan$answer
+  verdict <- if (is.null(plan$target)) "none" else answer$verdict
+  c(
+    if (length(plan[["wild"]]) > 0) {
+      paste0("Check what was left out as far from all other samples: ", some(plan$wild), ".")
+    },
+    if (isTRUE(plan[["conflict"]])) {
+      paste(
+        "The pilot and the known accuracy disagree by more than chance explains, so the forecast",
+        "follows the pilot. Check that they are of the same population and measurements."
+      )
+    },
+    if (verdict == "reachable" && is.null(plan$assurance)) assurance_advice(plan),
+    if (isTRUE(answer$n == min(plan$n) && answer$n > 20)) {
+      "Fewer may do, as no smaller size was tried. To see, give smaller sizes in `n`."
+    },
+    if (isTRUE(answer$next_n > 0)) {
+      paste0(
+        "About ",
+        commas(answer$next_n),
+        " further ",
+        size_unit(plan),
+        " in the pilot have a chance of ",
+        chance_words(plan$next_chance),
+        " of settling the verdict."
+      )
+    },
+    if (verdict %in% c("uncertain", "out of reach") && !lacks_signal(plan)) target_advice(plan)
+  )
+}
+
+assurance_advice <- function(plan) {
+  own <- plan$forecasts[plan$forecasts$method == plan$answer$method, ]
+  size <- rounded_crossing(own$n, own$chance, 0.8)
+  if (!identical(size, plan$answer$n) && forecast_at(plan, "chance", plan$answer$n) < 0.8) {
+    paste0(
+      "A study of that size has a chance of ",
+      chance_words(forecast_at(plan, "chance", plan$answer$n)),
+      " of meeting the target. For 80% (assurance = 0.8), it needs ",
+      if (is.na(size)) paste("over", commas(max(plan$n))) else commas(size),
+      " ",
+      size_unit(plan),
+      "."
+    )
+  }
+}
+
+target_advice <- function(plan) {
+  metric <- names(plan$target)
+  value <- forecast_at(plan, "assured", max(plan$n))
+  if (!is.null(plan$assurance) && isTRUE(value > 0)) {
+    paste0(
+      "With that assurance, ",
+      commas(max(plan$n)),
+      " ",
+      size_unit(plan),
+      " reach ",
+      metric_words(plan, metric, metric_value(metric, value)),
       "."
     )
   }

@@ -1,10 +1,18 @@
 # A plan from a pilot: its evidence, turned into one set of draws for every metric and method.
 
-plan_from_pilot <- function(pilot, n, goal, methods, threads) {
+plan_from_pilot <- function(pilot, known, n, goal, methods, threads) {
+  pilot <- without_wild_samples(pilot)
   check_pilot_samples(pilot)
-  model <- in_own_order(new_resampling_model(pilot, threads))
+  model <- new_resampling_model(pilot, threads)
+  model$sites <- pilot[["sites"]]
+  model <- in_own_order(model)
   evidence <- pilot_evidence(model, methods, goal$specificity, threads)
-  plan <- forecast_pilot(evidence, model, n, goal, methods, learnt_constants()$accuracy)
+  plan <- forecast_pilot(evidence, model, known, n, goal, methods, curve_constants())
+  chosen <- plan$answer$method
+  plan$held_out <- evidence$held_out[[chosen]]
+  if (!is.null(model[["sites"]])) {
+    plan$sites <- site_accuracies(model, methods[[chosen]], chosen, goal$specificity, threads)
+  }
   c(plan, describe_pilot(pilot, evidence$genes))
 }
 
@@ -14,9 +22,8 @@ in_own_order <- function(model) {
   rows <- order(signif(Matrix::rowSums(model$x, na.rm = TRUE), 6), y[, 1])
   model$x <- model$x[rows, , drop = FALSE]
   model$y <- drop(y[rows, , drop = FALSE])
-  if (!is.null(model[["subjects"]])) {
-    model$subjects <- match(model$subjects[rows], unique(model$subjects[rows]))
-  }
+  model$subjects <- renumber(model[["subjects"]][rows])
+  model$sites <- model[["sites"]][rows]
   model
 }
 
@@ -28,95 +35,179 @@ describe_pilot <- function(pilot, genes) {
     trait = family_of(pilot)$label,
     classes = pilot[["classes"]],
     covariates = names(pilot[["covariates"]]),
-    shares = forecast_of(pilot)$shares(restored_trait(pilot, !duplicated(model_subjects(pilot))))
+    shares = subject_shares(pilot),
+    wild = pilot[["wild"]]
   )
+}
+
+# The share of the subjects with a sample of each kind. A paired subject counts in both.
+subject_shares <- function(pilot) {
+  forecast <- forecast_of(pilot)
+  y <- restored_trait(pilot)
+  if (is.null(pilot[["subjects"]]) || length(forecast$counted) == 0) {
+    return(forecast$shares(y))
+  }
+  has_kind <- lapply(split(seq_along(pilot$subjects), pilot$subjects), function(rows) {
+    forecast$shares(y[rows]) > 0
+  })
+  colMeans(do.call(rbind, has_kind))
 }
 
 restored_trait <- function(model, rows = TRUE) {
   family_of(model)$restore(as.matrix(model$y)[rows, , drop = FALSE], model[["classes"]])
 }
 
-# `trait` needs only the pilot's `family`, `y` and `classes`.
-forecast_pilot <- function(evidence, trait, n, goal, methods, learnt) {
-  forecast <- forecast_of(trait)
-  own <- forecast$metrics[1]
-  y <- restored_trait(trait)
-  sizes <- with_sizes_between(n)
-  # The last size stands for any number of samples.
-  ahead <- c(sizes, 1e3 * max(evidence$subjects, sizes))
-  given <- list(
-    subjects = evidence$subjects,
-    specificity = goal$specificity,
-    luck = independent_normals(2),
-    overfit = rep(1 + learnt$overfit / ahead, each = draw_count)
-  )
-  genes <- Map(
-    strength_draws,
-    methods,
-    evidence$strengths[names(methods)],
-    list(evidence),
-    list(ahead),
-    list(learnt)
-  )
-  metrics_at <- beside_covariates(forecast, evidence, y, given, ahead)
-  metrics <- Map(metrics_at, genes, names(genes))
-  best <- do.call(pmax, lapply(unname(metrics), function(values) values[[own]][, length(ahead)]))
-  alone <- metrics_at(0 * genes[[1]], ".covariates")
-  describe <- function(values) {
-    values <- derive_metrics(values, goal, forecast$no_skill(y), best, if (evidence$free > 0) alone)
-    lapply(values, function(draws) draws[, seq_along(sizes), drop = FALSE])
-  }
-  forecasts <- forecast_table(lapply(metrics, describe), sizes, goal, "median", own)
+# Each method's strength across the pilot's folds, as a share of what the covariates leave.
+pilot_strengths <- function(evidence, forecast, y, constants) {
+  overfit <- 1 + constants$overfit / (0.9 * evidence$subjects)
+  strengths <- vapply(evidence$scores$whole, forecast$strength, 0, y, overfit)
+  strengths[is.na(strengths)] <- 0
+  # Covariates cost no more than their terms do. A lower score comes from ties between folds.
+  free <- evidence$free
+  base <- if (free > 0) max(strengths[[".covariates"]], -free / evidence$subjects) else 0
+  (strengths - base) / max(1 - base, 1e-3)
+}
 
-  unaided <- forecast_table(list(none = describe(alone)), max(n), goal, "median", own)
-  plan <- answer_from_pilot(
-    forecasts,
-    goal,
-    evidence$subjects,
-    function(pilots) learnt_spread(accuracy_terms(evidence, learnt$link, max(n), pilots), learnt),
-    noise = mean(later_strength(evidence, learnt) <= learnt$faint),
-    needs_signal = is.na(answer_target(unaided, goal)$n)
+# A method's `estimate` of its strength, and its `pace` along the curve. It keeps the part of its
+# lead in the pilot that is taken as real. For the rest it is like other methods of its kind: on
+# public cohorts, those that select features need more subjects than ridge does.
+method_evidence <- function(method, strength, seen, constants) {
+  if (is.function(method)) {
+    strength <- strength + optimism(strength, seen, constants)
+  }
+  lead <- on_pilot_scale(strength, seen) - on_pilot_scale((seen$lasso + seen$ridge) / 2, seen)
+  real <- lead_share(lead, seen, constants)
+  shared <- pilot_estimate(seen, constants)
+  kind <- if (is.function(method)) {
+    0
+  } else if (method$variant == "pcr" || any(method$alpha > 0)) {
+    -1
+  } else {
+    1
+  }
+  list(
+    estimate = (1 - real) * shared + real * on_pilot_scale(strength, seen),
+    pace = constants$ridge_pace^(kind * (1 - real))
   )
-  size <- leading_methods(forecasts, plan$answer)$n[1]
-  centres <- vapply(genes, function(draws) stats::median(draws[, match(size, sizes)]), 0)
-  behind <- centres[[plan$answer$method]] - centres
+}
+
+# `trait` needs only the pilot's `family`, `y` and `classes`.
+forecast_pilot <- function(evidence, trait, known, n, goal, methods, constants) {
+  forecast <- forecast_of(trait)
+  y <- restored_trait(trait)
+  strengths <- pilot_strengths(evidence, forecast, y, constants)
+  seen <- c(evidence, lasso = strengths[[".lasso"]], ridge = strengths[[".ridge"]])
+  sizes <- forecast_sizes(n)
+  stated <- known_strength(known)
+  if (!is.null(known) && evidence$free > 0) {
+    alone <- max(forecast$strength(evidence$scores$whole$.covariates, y), 0)
+    stated$strength <- max((stated$strength - alone) / max(1 - alone, 1e-3), 1e-3)
+  }
+  metrics_at <- function(strength, name) {
+    error <- -c(evidence$scores$whole[[name]], r2 = 0)[["r2"]]
+    overfit <- max(constants$overfit, (evidence$free == 0) * 0.9 * evidence$subjects * error)
+    given <- study_conditions(sizes, evidence$subjects, goal$specificity, overfit, constants)
+    beside_covariates(forecast, evidence, y, given, sizes)(strength, name)
+  }
+  chance <- forecast$at_strength(0, y, exactly(goal$specificity))
+  of_method <- function(method, name) {
+    own <- method_evidence(method, strengths[[name]], seen, constants)
+    curves <- weigh_curves(seen, own$estimate, stated, constants)
+    draws <- strength_draws(curves, seen, sizes, own$pace, constants)
+    pilot <- if (evidence$free == 0) shape_evidence(forecast, evidence, name, y, goal, constants)
+    metrics <- with_shape(metrics_at(draws, name), forecast$shaped, chance, pilot, constants)
+    list(metrics = metrics, curves = curves, estimate = own$estimate, draws = draws)
+  }
+  fitted <- Map(of_method, methods, names(methods))
+  is_known <- any(vapply(fitted, function(own) !is.null(own$curves[["known"]]), NA))
+  alone <- if (evidence$free > 0) metrics_at(0 * fitted[[1]]$draws, ".covariates")
+  lowest <- if (is_known || evidence$p_value <= signal_level) 0.1 else lowest_without_signal
+  metrics <- lapply(fitted, `[[`, "metrics")
+  table <- accuracy_table(metrics, sizes, goal, forecast$no_skill(y), alone, lowest)
+
+  unaided <- if (!is.null(alone)) {
+    accuracy_table(list(none = alone), sizes, goal, forecast$no_skill(y), alone)$forecasts
+  }
+  leader <- fitted[[which.max(vapply(fitted, `[[`, 0, "estimate"))]]
+  plan <- answer_from_pilot(
+    table$forecasts,
+    goal,
+    evidence,
+    function(pilots) spread_after(leader, seen, pilots, max(n), constants),
+    noise = leader$curves$weights[1],
+    needs_signal = !is_known && (is.null(unaided) || is.na(answer_target(unaided, goal)$n))
+  )
+  at_size <- match(leading_methods(table$forecasts, plan$answer)$n[1], sizes)
+  centres <- vapply(fitted, function(own) stats::median(own$draws[, at_size]), 0)
   c(
     plan,
     list(
-      forecasts = forecasts,
-      level = setdiff(names(methods)[behind < learnt$level], plan$answer$method),
-      observed = observed_metrics(
-        evidence,
-        names(methods),
-        goal,
-        forecast$no_skill(y),
-        stats::median(best)
-      )
+      forecasts = table$forecasts,
+      level = setdiff(
+        names(which(centres[[plan$answer$method]] - centres < level_gap)),
+        plan$answer$method
+      ),
+      observed = observed_metrics(evidence, names(methods), goal, forecast$no_skill(y), table$best),
+      known = known,
+      conflict = !is.null(known) && !is_known,
+      prior = constants[c("traits", "cohorts")]
     )
   )
 }
 
-# Draws by sizes, for a method with this `strength` in the pilot. All methods share the draws of the
-# better of the lasso and ridge, and differ from them by their leads.
-strength_draws <- function(method, strength, evidence, sizes, learnt) {
-  terms_at <- function(sizes) {
-    lead <- function(own, selects) drop(lead_terms(evidence, sizes, own, selects) %*% learnt$lead)
-    # A lasso on components is like neither, so it gets the less hopeful of the two leads.
-    selects <- if (method$variant == "pcr") c(TRUE, FALSE) else any(method$alpha > 0)
-    own <- do.call(pmin, lapply(selects, lead, own = strength))
-    terms <- accuracy_terms(evidence, learnt$link, sizes)
-    centre <- learnt_centre(terms, learnt)
-    gap <- own - pmax(lead(evidence$lasso, TRUE), 0)
-    moved <- to_link(from_link(centre, learnt$link) + gap, learnt$link)
-    c(terms, list(shift = (moved - centre) * (gap * (moved - centre) > 0)))
-  }
-  learnt_draws(terms_at, learnt, evidence$subjects, sizes)
+# A pilot with no signal cannot rule noise out, so its 80% interval is moved down to reach that. It
+# then leaves this share of the draws below it.
+lowest_without_signal <- 0.025
+
+# Methods whose strengths are closer than this do about as well.
+level_gap <- 0.02
+
+shape_evidence <- function(forecast, evidence, name, y, goal, constants) {
+  observed <- evidence$scores$whole[[name]]
+  overfit <- 1 + constants$overfit / (0.9 * evidence$subjects)
+  given <- replace(exactly(goal$specificity), "overfit", overfit)
+  implied <- forecast$at_strength(forecast$strength(observed, y, overfit), y, given)
+  list(subjects = evidence$subjects, observed = observed, implied = implied)
 }
 
-# Whether a pilot shows a signal is judged at one growth, whatever sizes are asked for.
-later_strength <- function(evidence, learnt) {
-  terms_at <- function(sizes) accuracy_terms(evidence, learnt$link, sizes)
-  learnt_draws(terms_at, learnt, evidence$subjects, 6 * evidence$subjects)
+# The spread of the forecast at a `size`, if the pilot had as many subjects as `pilots` and showed
+# what is now expected of it.
+spread_after <- function(fitted, seen, pilots, size, constants) {
+  tried <- exp(seq(log(min(pilots)), log(max(pilots)), length.out = min(length(pilots), 5)))
+  curves <- fitted$curves
+  seen$subjects <- tried
+  at_pilots <- curve_strengths(curves, 0.9 * tried, seen$genes, constants)
+  expected <- c(at_pilots %*% curves$weights)
+  estimates <- on_pilot_scale(expected + optimism(expected, seen, constants), seen)
+  prior <- prior_weights(curves, seen, constants)[rep(1, length(tried)), , drop = FALSE]
+  weights <- pilot_weights(prior, at_pilots, estimates, seen, constants)
+  fisher <- c(to_fisher(curve_strengths(curves, size, seen$genes, constants)))
+  centres <- c(weights %*% fisher)
+  spreads <- sqrt(pmax(c(weights %*% fisher^2) - centres^2, 1e-6))
+  if (length(tried) == 1) spreads else stats::approx(log(tried), spreads, log(pilots), rule = 2)$y
+}
+
+# The sizes of a table, and a last that stands for any number of samples.
+forecast_sizes <- function(n) c(with_sizes_between(n), 1e7)
+
+# The `forecasts` from each method's `metrics` at forecast_sizes(), and the `best` that any attains.
+accuracy_table <- function(metrics, sizes, goal, no_skill, alone = NULL, lowest = 0.1) {
+  last <- length(sizes)
+  best <- do.call(pmax, lapply(unname(metrics), function(values) values[[1]][, last]))
+  draws <- lapply(metrics, function(values) {
+    lapply(derive_metrics(values, goal, no_skill, best, alone), `[`, TRUE, -last, drop = FALSE)
+  })
+  list(
+    forecasts = forecast_table(
+      draws,
+      as.integer(sizes[-last]),
+      goal,
+      "median",
+      names(draws[[1]])[1],
+      lowest
+    ),
+    best = stats::median(best)
+  )
 }
 
 # The methods' rows at the size that is named, or else at the largest.

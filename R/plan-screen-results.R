@@ -64,6 +64,9 @@ glance.omicsplan_screen_plan <- function(x, ...) {
   vctrs::vec_rbind(!!!best)
 }
 
+#' @export
+format.omicsplan_screen_plan <- function(x, ...) paste(screen_plan_sentences(x), collapse = " ")
+
 screen_plan_sentences <- function(plan) {
   unit <- if (isTRUE(plan$by_target)) "target" else "guide"
   answers <- glance(plan)
@@ -76,8 +79,8 @@ screen_plan_sentences <- function(plan) {
       " ",
       unit,
       "(s) and ",
-      commas(plan$genes),
-      " genes, from ",
+      feature_count(plan),
+      ", from ",
       if (plan$from_pilot) "a pilot screen." else "a stated factor model."
     ),
     paste(

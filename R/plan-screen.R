@@ -29,6 +29,7 @@
 #' @param budget With `costs`, the most that can be spent. The plan then also gives the mix of most
 #'   power for it.
 #' @inheritParams fit_penalized
+#' @inheritParams plan_sample_size
 #' @return A plan with the methods in [plan_results].
 #' @examples
 #' model <- screen_model(genes = 100, factors = 4, effect = 0.8, counts = TRUE)
@@ -50,8 +51,10 @@ plan_screen <- function(
   threads = NULL,
   depth = NULL,
   costs = NULL,
-  budget = NULL
+  budget = NULL,
+  features = "features"
 ) {
+  features <- read_features(features)
   cells <- sort(unique(check_counts(cells, lower = 2, upper = 1e7)))
   power <- check_number(power, 0, 1, open = "lower")
   min_effect <- check_number(min_effect, 0)
@@ -107,7 +110,8 @@ plan_screen <- function(
       genes = length(model$genes),
       guide_rate = mean(model$guide_rate),
       costs = costs,
-      budget = budget
+      budget = budget,
+      features = features
     ),
     class = c("omicsplan_screen_plan", "omicsplan_plan")
   )

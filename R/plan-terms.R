@@ -38,61 +38,6 @@ growth_to <- function(sizes, pilots) 1 - sqrt(pilots / sizes)
 # The scale on which a share's noise is about even.
 angle <- function(share) asin(sqrt(pmin(pmax(share, 0), 1)))
 
-log_dimension <- function(seen) log(pmin(seen$dimension, seen$genes) / seen$subjects)
-
-# Of the strength of the lasso or of ridge, whichever is forecast to be better.
-accuracy_terms <- function(seen, link, sizes, pilots = seen$subjects) {
-  better <- pmax(seen$lasso, seen$ridge)
-  quantile_terms(
-    to_link(better, link),
-    list(
-      score = to_link(better, link),
-      better = angle(better),
-      worse = angle(pmin(seen$lasso, seen$ridge)),
-      heritability = seen$heritability,
-      sparse = asinh(seen$sparse),
-      dimension = log_dimension(seen),
-      # Classes and events can be separated by luck, which numbers cannot.
-      quadratic = seen$quadratic,
-      quadratic_better = seen$quadratic * angle(better)
-    ),
-    list(better = angle(better), curve = angle(better)^2),
-    growth_to(sizes, pilots),
-    rep_len(sqrt(50 / (pilots * seen$information)), max(length(sizes), length(pilots))),
-    sizes,
-    few_genes(seen),
-    sqrt(pmax(1 - pmax(better, 0), 0))
-  )
-}
-
-# Of a method's lead over ridge, in strength. `own` is its strength in the pilot: a large lead there
-# is real, where a small one is mostly luck. What is known of the lasso beforehand is taken to hold
-# for any method that `selects` genes, and matters least when all is noise or all is signal.
-lead_terms <- function(seen, sizes, own, selects) {
-  growth <- growth_to(sizes, seen$subjects)
-  lead <- pmax(own, 0) - pmax(seen$ridge, 0)
-  better <- pmin(pmax(seen$lasso, seen$ridge, 0), 1)
-  cbind(
-    lead = lead,
-    square = lead * abs(lead),
-    cube = lead^3,
-    growth_lead = growth * lead,
-    growth_square = growth * lead * abs(lead),
-    selects *
-      (1 - few_genes(seen)) *
-      sqrt((better + 1 / seen$subjects) * (1 - better)) *
-      cbind(
-        constant = 1,
-        growth = growth,
-        small = sqrt(50 / sizes),
-        sparse = asinh(seen$sparse),
-        dense = asinh(seen$dense),
-        dimension = log_dimension(seen),
-        better = angle(better)
-      )
-  )
-}
-
 # Of the share of genes called. `ahead` and `now` are the empirical Bayes shares at `sizes` and in
 # the pilot. `noise` is the standard deviation of the genes' mean statistic if none has an effect.
 discovery_terms <- function(seen, link, sizes, pilots = seen$subjects) {

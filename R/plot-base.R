@@ -25,6 +25,7 @@
 #' @rawNamespace S3method(plot,omicsplan_screen_check,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_screen_plan,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_study,plot_result)
+#' @rawNamespace S3method(plot,omicsplan_validation_plan,plot_result)
 NULL
 
 plot_result <- function(x, ...) {

@@ -23,6 +23,7 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   metric <- check_choice(metric %||% plan_metric(object), plan_metrics(object))
   observed <- metric %in% names(object$observed)
   targeted <- identical(metric, names(object$target))
+  assured <- targeted && !is.null(object$assurance) && length(object$n) > 1
   answer <- object$answer
   plot_forecasts(
     object$forecasts,
@@ -33,24 +34,36 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   ) +
     list(
       if (observed) ggplot2::geom_point(data = object$observed, na.rm = TRUE),
+      if (assured) {
+        best <- object$forecasts[object$forecasts$method == answer$method, ]
+        ggplot2::geom_line(
+          ggplot2::aes(y = .data$assured),
+          best,
+          linetype = "dotted",
+          colour = "black"
+        )
+      },
       if (targeted) reference_line(yintercept = unname(object$target)),
       if (!is.na(answer$n)) reference_line(xintercept = answer$n),
-      if (!is.null(object$fdr)) ggplot2::guides(colour = "none", fill = "none")
+      if (length(unique(object$forecasts$method)) == 1) {
+        ggplot2::guides(colour = "none", fill = "none")
+      }
     ) +
     ggplot2::labs(
       title = if (!is.null(object$target)) plan_headline(object),
       subtitle = if (!is.null(object$target)) {
-        assured <- if (!is.null(object$assurance)) {
+        how <- if (!is.null(object$assurance)) {
           paste0(", with ", stated_percent(object$assurance), " assurance")
         }
-        paste(strwrap(paste0("Target: ", target_words(object), assured), 60), collapse = "\n")
+        paste(strwrap(paste0("Target: ", stated_metric(object), how), 60), collapse = "\n")
       },
       x = paste(capitalise(size_unit(object)), "(log scale)"),
       y = if (metric == "power") "Power" else metric_label(metric),
       caption = paste0(
         "Band: 80% interval.",
         if (observed) " Points: the pilot's own scores.",
-        if (targeted) " Dashed: the target."
+        if (targeted) " Dashed: the target.",
+        if (assured) paste("\nDotted: what", stated_percent(object$assurance), "of studies reach.")
       )
     )
 }

@@ -55,32 +55,3 @@ slanted_labels <- function() {
 }
 
 in_order <- function(values) factor(values, unique(values))
-
-metric_labels <- c(
-  mse = "Test mean squared error",
-  rmse = "Test root mean squared error",
-  r2 = "Test R-squared",
-  recovery = "Share of true genes among the top",
-  selected = "Nonzero coefficients",
-  auc = "Area under the ROC curve",
-  brier = "Brier score",
-  calibration_slope = "Calibration slope",
-  effect_estimate = "Estimated effect on the factor",
-  factor_error = "Error in the factors",
-  sensitivity = "Sensitivity at a set specificity",
-  accuracy = "Share classified correctly",
-  concordance = "Concordance",
-  deviance = "Test mean deviance",
-  power = "Power at a cutoff of 0.05",
-  fdp = "False discovery proportion",
-  calls = "Genes called",
-  gain = "Gain over the covariates alone",
-  ppv = "Positive predictive value",
-  npv = "Negative predictive value",
-  genes = "Genes found",
-  share = "Share of the best attainable"
-)
-
-metric_label <- function(metric) {
-  unname(ifelse(metric %in% names(metric_labels), metric_labels[metric], metric))
-}

@@ -247,7 +247,7 @@ current_arithmetic <- function() {
   c(
     kernels = select_kernels(),
     platform = paste(R.version$arch, Sys.info()[["sysname"]]),
-    version = unname(getNamespaceVersion("omicsplan"))
+    version = package_version_text()
   )
 }
 

@@ -29,6 +29,7 @@ local({
     "plan_discovery",
     "plan_sample_size",
     "plan_screen",
+    "plan_validation",
     "recover_study",
     "regression_model",
     "resampling_model",

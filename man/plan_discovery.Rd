@@ -16,7 +16,8 @@ plan_discovery(
   transform = "auto",
   assay = NULL,
   seed = NULL,
-  threads = NULL
+  threads = NULL,
+  features = "features"
 )
 }
 \arguments{
@@ -32,8 +33,8 @@ genes whose correlation with the trait is at least 0.1.}
 
 \item{fdr}{The false discovery rate.}
 
-\item{assurance}{The chance with which the target must be met, such as 0.8. By default it must
-be met by the forecast, which about half of studies then miss.}
+\item{assurance}{The chance that your one study meets the target, such as 0.8. By default the
+forecast must meet it, and about half of studies then fall short.}
 
 \item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
 penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
@@ -51,6 +52,8 @@ least 20 genes. Counts beside a few other values are refused. \code{"none"} fits
 \item{seed}{Changes nothing, as this plan draws no random numbers.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{features}{What was measured, as a plural word for the paragraph, such as \code{"proteins"}.}
 }
 \value{
 A plan with the methods in \link{plan_results}.
@@ -70,8 +73,8 @@ noise, which makes that estimate far less sure than their number suggests. The f
 80\% interval therefore come from how such estimates fared on public cohorts; see
 \code{vignette("performance")}.
 
-The verdicts and the checks on the pilot are those of \code{\link[=plan_sample_size]{plan_sample_size()}}. Here a pilot shows a
-signal if its Bayes factor for any association is above those of 97\% of shuffled traits.
+The verdicts, the test for a signal and the checks on the pilot are those of
+\code{\link[=plan_sample_size]{plan_sample_size()}}.
 }
 \examples{
 pilot <- example_pilot(samples = 60)

@@ -27,11 +27,14 @@
 \method{autoplot}{omicsplan_screen_plan}(object, ...)
 }
 \arguments{
-\item{x, object}{A plan from \code{\link[=plan_sample_size]{plan_sample_size()}}, \code{\link[=plan_discovery]{plan_discovery()}} or \code{\link[=plan_screen]{plan_screen()}}.}
+\item{x, object}{A plan from \code{\link[=plan_sample_size]{plan_sample_size()}}, \code{\link[=plan_discovery]{plan_discovery()}} or \code{\link[=plan_screen]{plan_screen()}}. The
+methods for a plan from \code{\link[=plan_validation]{plan_validation()}} are on its own page.}
 
 \item{...}{Must be empty.}
 
-\item{what}{\code{"best"} for the better method at each size, or \code{"methods"} for all.}
+\item{what}{\code{"best"} for the better method at each size, or \code{"methods"} for all. \code{"pilot"} gives
+the pilot's own scores, and \code{"sites"} the accuracy at each \code{site}, from a model that was
+trained on \code{mixed} sites and from one that had \code{left_out} that site.}
 
 \item{metric}{Which forecast to draw; by default the target's, or the trait's own.}
 }
@@ -41,10 +44,12 @@
 ends of its 80\% interval as \verb{_lower} and \verb{_upper}. With a target, \code{chance} is that of meeting
 it. A discovery plan has \code{genes} and \code{power} in the same way.
 \item \code{glance()} of those: the \code{verdict}; the size \code{n}, also as \code{cases} and \code{controls} or \code{events};
-the best \code{method}, and whether another is \code{level} with it. \code{n_lower} and \code{n_upper} are where
-the ends of the 80\% interval meet the target, and \code{Inf} is beyond the sizes of the plan. If the
-verdict is \code{"uncertain"}, \code{next_n} further pilot samples would more likely than not settle it,
-or else are as many as the plan's largest size allows.
+the best \code{method}, and whether another does about as well (\code{level}). Sizes are rounded up.
+\code{n_lower} and \code{n_upper} are where the ends of the 80\% interval meet the target, and \code{Inf} is
+beyond the sizes of the plan. If the verdict is \code{"uncertain"}, \code{next_n} further pilot samples
+would more likely than not settle it, or else are as many as the plan's largest size allows.
+\code{p_value} is that of the pilot's test for a signal, and \code{site_loss} the accuracy that is lost
+at a site that was left out.
 \item \code{tidy()} of a screen plan: \code{cells} for each guide or target, \code{total_cells}, \code{method}, \code{power}
 with its Monte Carlo standard error, \code{fdr}, \code{depth}, and with costs \code{cost}.
 \item \code{glance()} of a screen plan: the \code{verdict} and the size needed, for each method and \code{depth}.
@@ -54,7 +59,8 @@ With costs it has only each method's cheapest, with its \code{cost}, and with a 
 }
 }
 \description{
-Printing a plan gives a paragraph for a proposal.
+Printing a plan gives a paragraph for a proposal, and beneath it any advice, which is meant for
+you and not for the proposal. \code{format()} gives the same as text, with the paragraph first.
 }
 \examples{
 pilot <- example_pilot(samples = 80)

@@ -19,24 +19,31 @@ plan_sample_size(
   covariates = NULL,
   subject = NULL,
   specificity = 0.9,
-  prevalence = NULL
+  prevalence = NULL,
+  known = NULL,
+  site = NULL,
+  features = "features"
 )
 }
 \arguments{
 \item{x}{A pilot's expression, with at least 20 subjects, in any of the forms in
-\link{omicsplan_inputs}; or a \code{\link[=regression_model]{regression_model()}}.}
+\link{omicsplan_inputs}; or a \code{\link[=known_accuracy]{known_accuracy()}}; or a \code{\link[=regression_model]{regression_model()}}.}
 
 \item{y}{The pilot's trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
 \item{n}{The sizes to forecast, in subjects. The answer lies between the smallest and the
-largest. By default, 1 to 10 times the pilot's size, or 25 to 1,600 for a model.}
+largest. By default they are 1 to 10 times the pilot's size, a sixteenth to 8 times that of a
+known accuracy (25 to 6,400 if it has none), or 25 to 1,600 for a model.}
 
 \item{target}{One named number, such as \code{c(r2 = 0.6)}; see Targets.}
 
-\item{assurance}{The chance with which the target must be met, such as 0.8. By default it must
-be met by the forecast, which about half of studies then miss.}
+\item{assurance}{The chance that your one study meets the target, such as 0.8. By default the
+forecast must meet it, and about half of studies then fall short.}
 
-\item{methods}{The methods to choose from, as in \code{\link[=run_study]{run_study()}}. Your own need a model.}
+\item{methods}{The methods to choose from, as in \code{\link[=run_study]{run_study()}}. Your own is a \verb{function(x, y)} that returns a function that predicts new rows: means, the chance of the second class, a
+matrix of chances for many classes, or risks for survival. It gets standardised features with
+no missing values, and two classes as \code{TRUE} and \code{FALSE}. On a pilot it is fitted 22 to 88
+times.}
 
 \item{replicates}{For a model, the number of studies simulated at each size.}
 
@@ -61,6 +68,15 @@ stay on one side of every split.}
 
 \item{prevalence}{For two classes, the share of cases where the test would be used. It gives
 \code{ppv} and \code{npv}, and changes nothing else.}
+
+\item{known}{A \code{\link[=known_accuracy]{known_accuracy()}} to use beside the pilot, for the same trait, measurements and
+covariates. If the pilot contradicts it, the plan follows the pilot and says so.}
+
+\item{site}{The hospital, batch or study of each sample, or the name of a column of \code{x}. The plan
+then also says how much accuracy is lost at a site that the model was not trained on. Its sizes
+stay those for new samples from the same sites.}
+
+\item{features}{What was measured, as a plural word for the paragraph, such as \code{"proteins"}.}
 }
 \value{
 A plan with the methods in \link{plan_results}.
@@ -70,35 +86,43 @@ Forecasts how well a trait will be predicted as a study grows, which method to u
 smallest size that reaches a target.
 }
 \details{
-From a pilot, each method is cross-validated several times. Those scores, and how the genes go
-with the trait and with each other, give a distribution for the accuracy at each size. Its form
-was learnt from public cohorts, by setting small pilots beside what larger parts of the same
-cohort reached; \code{vignette("performance")} scores it on cohorts that were left out. All methods
-share that distribution, less what each falls short by in the pilot. The forecast is its median,
-and the interval holds 80\% of it. The splits are fixed, so neither \code{seed} nor the order of the
-samples changes such a plan.
+You can plan from a pilot, from a \code{\link[=known_accuracy]{known_accuracy()}}, from both, or from a \code{\link[=regression_model]{regression_model()}}.
 
+\strong{The learning curve.} Accuracy is measured as the share of the trait's variation that
+predictions explain. With \code{n} subjects it is taken to be \code{A * k / (1 + k)}, where \code{k} grows with
+\code{n}, \code{A} is the most that any size could reach, and \code{k} is 1 at the size that gives half of that
+(after Daetwyler et al. 2008). The curves that were measured on public cohorts give a prior for
+those two unknowns. The pilot's cross-validated scores, and any known accuracy, update it by
+Bayes' rule. The larger the pilot, the nearer the forecast at its own size is to its own score.
+\code{vignette("methods")} has the formulas, and \code{vignette("performance")} scores the forecast on
+cohorts that it was not learnt from.
+
+The forecast is the median of what one study of each size would reach, and the interval holds 80\%
+of that. The splits are fixed, so neither \code{seed} nor the order of the samples changes the plan.
 The study is taken to have the pilot's population, measurements, and shares of cases or events.
-With \code{covariates}, the distribution is for the share of what they leave. Of the methods, only the
-lasso and ridge have been back-tested.
 
 From a model, studies of each size are simulated. The forecast is their mean, and the interval
 holds 80\% of them.
 
-The verdict is one of:
+\strong{The signal.} A permutation test asks whether the pilot's features go with its trait at all,
+beyond any covariates and sites. The trait is shuffled 999 times among subjects, or within them
+if it is paired. The pilot shows a signal if the p-value is at most 0.05. If it does not, the 80\%
+interval is moved down so that it includes what pure noise would give.
+
+\strong{The verdict} is one of:
 \itemize{
-\item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal: its
-forecast is above those of 97\% of pilots with a shuffled trait. A target that is met without
-the genes needs none.
+\item \code{"reachable"}: the target is met within the sizes \code{n}, and the pilot shows a signal. No signal
+is needed if an accuracy is known, or if the covariates alone meet the target.
 \item \code{"out of reach"}: its chance is under 2\% at the largest size.
 \item \code{"uncertain"}: anything between. A small pilot often shows nothing where a study would predict
 well, so the plan gives the chance that more pilot samples would tell.
 }
 
-A pilot is refused if it has identical samples, samples that look like undeclared repeats of one
-subject, or a column that gives the trait away. \code{I(x)} overrules that. Repeats are known by
-being alike and sharing their trait, so relatives who share it can be refused too; give their
-family as \code{subject}.
+\strong{Checks.} Up to three samples that lie six times as far out as the rest, in the features or in
+the trait, are named and left out. A pilot is refused if it has identical samples, samples that
+look like undeclared repeats of one subject, or a column that gives the trait away. \code{I(x)}
+overrules all of those. Repeats are known by being alike and sharing their trait, so relatives
+who share it can be refused too; give their family as \code{subject}.
 }
 \section{Targets}{
 \tabular{lll}{
@@ -109,13 +133,15 @@ family as \code{subject}.
    \code{ppv}, \code{npv} \tab Two classes \tab Predictive values at \code{specificity} and \code{prevalence} \cr
    \code{accuracy} \tab Classes \tab The share classified correctly \cr
    \code{concordance} \tab Survival \tab Harrell's C \cr
-   \code{gain} \tab With \code{covariates} \tab What the genes add to the trait's own metric \cr
+   \code{gain} \tab With \code{covariates} \tab What the features add to the trait's own metric \cr
    \code{share} \tab Any \tab The share of the best that any size attains, above chance \cr
 }
 
 
 A trait's own metric is \code{r2}, \code{auc}, \code{accuracy} (many classes) or \code{concordance}. Cases are the
-second class. From a pilot, \code{share} rests on a limit that no cohort is large enough to check.
+second class. Sensitivity and the predictive values follow the shape of the pilot's own ROC
+curve, as far as its size shows that, so they depend on which class is the case. Except from a
+model, \code{share} rests on a limit that no cohort is large enough to check.
 }
 
 \examples{
@@ -127,9 +153,23 @@ tidy(plan)
 high <- pilot$y > median(pilot$y)
 plan_sample_size(pilot$x, high, target = c(ppv = 0.4), prevalence = 0.1, assurance = 0.8)
 
+# Your own method: the mean trait of the ten nearest samples
+nearest <- function(x, y) {
+  function(new) apply(new, 1, function(row) mean(y[order(colSums((t(x) - row)^2))[1:10]]))
+}
+plan_sample_size(pilot$x, pilot$y, n = 200, methods = list("ridge", nearest = nearest))
+
+# No pilot
+plan_sample_size(known_accuracy(auc = 0.85, n = 400, cases = 0.3), target = c(auc = 0.8))
+
 model <- regression_model(cov_ar1(100), beta_pattern(100, 10), snr = 2)
 plan_sample_size(model, n = c(50, 200), target = c(r2 = 0.5), replicates = 30, seed = 1)
 }
+\references{
+Daetwyler, Villanueva and Woolliams (2008). Accuracy of predicting the genetic risk of disease
+using a genome-wide approach. \emph{PLoS ONE} 3, e3395.
+}
 \seealso{
-\code{\link[=plan_discovery]{plan_discovery()}}, for finding the genes rather than predicting.
+\code{\link[=plan_validation]{plan_validation()}}, for the cohort that will test the model, and \code{\link[=plan_discovery]{plan_discovery()}},
+for finding the features rather than predicting.
 }

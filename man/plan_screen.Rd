@@ -14,7 +14,8 @@ plan_screen(
   threads = NULL,
   depth = NULL,
   costs = NULL,
-  budget = NULL
+  budget = NULL,
+  features = "features"
 )
 }
 \arguments{
@@ -43,6 +44,8 @@ a depth of 1. The plan then gives the cheapest mix of cells and depth that reach
 
 \item{budget}{With \code{costs}, the most that can be spent. The plan then also gives the mix of most
 power for it.}
+
+\item{features}{What was measured, as a plural word for the paragraph, such as \code{"proteins"}.}
 }
 \value{
 A plan with the methods in \link{plan_results}.

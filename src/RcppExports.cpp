@@ -205,17 +205,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_associate
-Rcpp::List cpp_associate(SEXP x, int genes, SEXP rows, SEXP basis, SEXP trait, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_associate(SEXP xSEXP, SEXP genesSEXP, SEXP rowsSEXP, SEXP basisSEXP, SEXP traitSEXP, SEXP jobSEXP) {
+Rcpp::List cpp_associate(SEXP x, int genes, const Rcpp::List& design, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_associate(SEXP xSEXP, SEXP genesSEXP, SEXP designSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< int >::type genes(genesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type basis(basisSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type trait(traitSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_associate(x, genes, rows, basis, trait, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_associate(x, genes, design, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -406,7 +404,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_factor_size", (DL_FUNC) &_omicsplan_cpp_factor_size, 2},
     {"_omicsplan_cpp_asymmetry", (DL_FUNC) &_omicsplan_cpp_asymmetry, 1},
     {"_omicsplan_cpp_root", (DL_FUNC) &_omicsplan_cpp_root, 4},
-    {"_omicsplan_cpp_associate", (DL_FUNC) &_omicsplan_cpp_associate, 6},
+    {"_omicsplan_cpp_associate", (DL_FUNC) &_omicsplan_cpp_associate, 4},
     {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 3},
     {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 7},
     {"_omicsplan_cpp_model_population", (DL_FUNC) &_omicsplan_cpp_model_population, 3},

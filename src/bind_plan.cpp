@@ -4,17 +4,19 @@
 using namespace omicsplan;
 using Rcpp::Named;
 
-// The first `genes` columns of `x`.
+// The first `genes` columns of `x`. `design` is from association_design() in R.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_associate(SEXP x, int genes, SEXP rows, SEXP basis, SEXP trait,
-                         const Rcpp::List& job) {
+Rcpp::List cpp_associate(SEXP x, int genes, const Rcpp::List& design, const Rcpp::List& job) {
   Columns columns = view_columns(x);
   columns.count = genes;
-  const Indices used = to_indices(rows);
-  const MatrixD known = view_dense(basis), numbers = view_dense(trait);
+  const AssociationDesign given = {
+      to_indices(design["units"]),         to_indices(design["blocks"]),
+      view_dense(design["basis"]),         view_dense(design["trait"]),
+      to_vector(design["heritabilities"]), Rcpp::as<int>(design["shuffles"])};
   Association found;
-  run_job(job, [&] { found = associate(columns, used, known, numbers); });
+  run_job(job, [&] { found = associate(columns, given); });
   return Rcpp::List::create(Named("correlations") = from_matrix(found.correlations),
                             Named("spectrum") = from_vector(found.spectrum),
-                            Named("coordinates") = from_matrix(found.coordinates));
+                            Named("likelihood") = from_vector(found.likelihood),
+                            Named("p_value") = found.p_value);
 }

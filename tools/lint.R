@@ -1,7 +1,7 @@
 # Lints all R code. What other files share is loaded first, so that lintr can see it.
 library(testthat)
 library(omicsplan)
-forecast <- c("forecast-tasks.R", "forecast-fitting.R", "backtest-plans.R")
+forecast <- c("forecast-tasks.R", "forecast-fitting.R", "backtest-scores.R")
 shared <- c(
   "vignettes/setup.R",
   Sys.glob("tests/testthat/helper-*.R"),

@@ -1,196 +1,225 @@
-# Learning the forecasts' constants from cases, by quantile regression.
+# The forecast's constants, from the tables of curves and pilots. Nothing here is random.
 
 plan <- asNamespace("omicsplan")
 
-# The share of the weight that each source of traits has. Real traits are the prior. Planted ones
-# add the strong and sparse signals that the cohorts lack, and shuffled ones the traits with none,
-# and panels the pilots of few genes.
-source_mix <- c(real = 0.68, planted = 0.18, shuffled = 0.045, panel = 0.095)
+read_table <- function(name) {
+  utils::read.csv(file.path("inst", "extdata", paste0("forecast-", name, ".csv")))
+}
 
-# A row for each pilot and size, with what the pilot showed and what was really reached.
-learning_rows <- function(cases, overfit) {
-  rows_of <- function(pilot, case) {
-    evidence <- pilot$evidence
-    n <- evidence$subjects * c(0.6, 1, 2, 4, 6, 8, 14)
-    n <- n[n >= min(case$truth$n) & n <= max(case$truth$n)]
-    truth <- function(method) {
-      own <- case$truth[case$truth$method == method, ]
-      own$strength <- plan$forecast_of(pilot$trait)$strength(own, 1 + overfit / own$n)
-      truth_at(own, "strength", n)
+# The two breast cohorts are of the same tumours, so they count as one.
+cohort_of <- function(name) sub("^brca_.*", "brca", sub(" .*", "", name))
+
+# A trait with the classes' shares of a curve's row.
+trait_like <- function(row) {
+  shares <- as.numeric(strsplit(row$shares, " ")[[1]])
+  if (row$family == "multinomial") {
+    factor(rep(seq_along(shares), round(1000 * shares)))
+  } else {
+    plan$forecast_of(row)$typical(shares[length(shares)])
+  }
+}
+
+# Adds the `strength` of each row, whose model was fitted to `n` subjects. For each metric that has
+# a shape, it adds the progress that was observed and that which the strength implies.
+with_strengths <- function(rows, curves, overfit) {
+  of_task <- function(rows) {
+    task <- curves[match(rows$name[1], curves$name), ]
+    forecast <- plan$forecast_of(task)
+    y <- trait_like(task)
+    given <- replace(plan$exactly(), "overfit", list(1 + overfit / rows$n))
+    rows$strength <- forecast$strength(rows, y, given$overfit)
+    implied <- forecast$at_strength(rows$strength, y, given)
+    chance <- forecast$at_strength(0, y, plan$exactly())
+    for (name in forecast$shaped) {
+      progress <- function(values) plan$observed_progress(values, chance[[name]], rows$subjects)
+      rows[paste0(c("observed_", "implied_", "noise_"), name)] <- c(
+        list(progress(rows[[name]])$value),
+        progress(implied[[name]])
+      )
     }
-    seen <- plan$with_called_shares(evidence, pilot$effects, n, 0.05)
-    plan$new_table(
-      !!!case[c("cohort", "name", "source")],
-      !!!seen[!names(seen) %in% c("scores", "strengths")],
-      n = n,
-      true_lasso = truth("lasso"),
-      true_ridge = truth("ridge"),
-      true_called = truth_at(case$discoveries, "genes", n)
-    )
+    rows
   }
-  rows <- lapply(cases, function(case) lapply(case$pilots, rows_of, case))
-  vctrs::vec_rbind(!!!do.call(c, rows))
+  vctrs::vec_rbind(!!!unname(lapply(split(rows, rows$name), of_task)))
 }
 
-# A cohort with many traits counts for more, but not in proportion. So do the sizes that are
-# planned.
-row_weights <- function(rows) {
-  traits <- stats::ave(
-    match(rows$name, rows$name),
-    rows$cohort,
-    rows$source,
-    FUN = vctrs::vec_unique_count
-  )
-  weights <- (1 + (rows$n >= 4 * rows$subjects)) / sqrt(traits)
-  source_mix[rows$source] * weights / stats::ave(weights, rows$source, FUN = sum)
+# A column of a curve, at any sizes within it.
+truth_at <- function(curve, column, sizes) {
+  stats::approx(log(curve$n), curve[[column]], log(sizes), rule = 2)$y
 }
 
-# Minimises a smoothed pinball loss of the outcome, with a faint ridge. Without a `link` the outcome
-# is linear in the terms. The terms are whitened, which the optimiser needs.
-fit_quantiles <- function(terms, outcome, weights, levels, link = NULL, ridge = 1e-5) {
-  weights <- weights / sum(weights)
-  roots <- lapply(terms, function(x) chol(crossprod(x * sqrt(weights)) + diag(1e-4, ncol(x))))
-  inverses <- lapply(roots, function(root) backsolve(root, diag(nrow(root))))
-  white <- Map(`%*%`, terms, inverses)
-  parts <- rep(c("location", "scale", "offsets"), c(vapply(terms, ncol, 0), length(levels)))
-  tilt <- rep(levels - 0.5, each = length(outcome))
-  last <- new.env()
-  loss <- function(values) {
-    own <- split(values, parts)
-    spread <- exp(drop(white$scale %*% own$scale))
-    links <- drop(white$location %*% own$location) + outer(spread, own$offsets)
-    fitted <- if (is.null(link)) links else plan$from_link(links, link)
-    slope <- if (is.null(link)) 1 else (1 - fitted) * link[["knee"]] * stats::plogis(links)
-    size <- sqrt((outcome - fitted)^2 + 1e-5)
-    pull <- -weights * ((outcome - fitted) / size / 2 + tilt) * slope
-    plain <- Map(`%*%`, inverses, own[names(terms)])
-    shrink <- Map(function(inverse, own) 2 * ridge * crossprod(inverse, own), inverses, plain)
-    last$gradient <- c(
-      crossprod(white$location, rowSums(pull)) + shrink$location,
-      crossprod(white$scale, spread * drop(pull %*% own$offsets)) + shrink$scale,
-      # One level alone needs no offset.
-      crossprod(pull, spread) * (length(levels) > 1)
-    )
-    sum(weights * (size / 2 + tilt * (outcome - fitted))) + ridge * sum(unlist(plain)^2)
-  }
-  unit <- if (is.null(link)) 0:1 else plan$to_link(c(0.2, 0.3), link)
-  centre <- unit[1] * roots$location[, 1]
-  start <- c(centre, numeric(ncol(terms$scale)), stats::qnorm(levels) * diff(unit))
-  best <- stats::optim(
-    start,
-    loss,
-    function(values) last$gradient,
-    method = "L-BFGS-B",
-    control = list(maxit = 100, factr = 1e9, lmm = 20)
-  )
-  own <- split(best$par, parts)
-  named <- function(part) {
-    stats::setNames(drop(inverses[[part]] %*% own[[part]]), colnames(terms[[part]]))
-  }
+# A trait of pure noise has no strength, so all that its R-squared lacks of 0 is the cost of tuning.
+# Sizes that leave few subjects to test on would add their noise.
+learn_overfit <- function(curves) {
+  noise <- curves[
+    curves$source == "shuffled" & !is.na(curves$r2) & curves$n <= curves$subjects / 2,
+  ]
   list(
-    location = named("location"),
-    scale = named("scale"),
-    offsets = stats::setNames(own$offsets, levels)
+    overfit = mean(-noise$r2 * noise$n),
+    overfit_spread = sqrt(log1p(stats::median(noise$study_sd / noise$r2)^2))
   )
 }
 
-# The link under which half of the cohorts best forecast the other half's medians and 80% intervals.
-choose_link <- function(rows, terms_of, outcome) {
-  # Nearly all that shuffled traits fall short of zero lies above the floor.
-  noise <- rows[rows$source == "shuffled" & rows$n >= 100, ]
-  floor <- -stats::quantile((noise$true_lasso + noise$true_ridge) / 2, 0.02, names = FALSE)
-  links <- Map(c, floor = floor, knee = c(0.05, 0.1, 0.2))
-  levels <- c(0.1, 0.5, 0.9)
-  weights <- rows$weight
-  odd <- match(rows$cohort, unique(rows$cohort)) %% 2 == 1
-  loss <- function(link, used) {
-    terms <- terms_of(rows, link, rows$n)
-    fit <- fit_quantiles(lapply(terms, `[`, used, TRUE), outcome[used], weights[used], levels, link)
-    links <- drop(terms$location %*% fit$location) +
-      outer(plan$learnt_spread(terms, fit), fit$offsets)
-    misses <- outcome - plan$from_link(links, link)
-    sum((weights * misses * (rep(levels, each = nrow(rows)) - (misses < 0)))[!used, ])
-  }
-  links[[which.min(vapply(links, function(link) loss(link, odd) + loss(link, !odd), 0))]]
+learn_study_noise <- function(curves, constants) {
+  rows <- curves[
+    curves$family == "gaussian" & curves$strength > 0.1 & curves$n <= curves$subjects / 2,
+  ]
+  from_tuning <- constants$overfit * sqrt(expm1(constants$overfit_spread^2)) / rows$n
+  # The slope of the strength on Fisher's scale is 2 sqrt(s) (1 - s).
+  left <- (rows$study_sd / (1 - rows$strength))^2 - from_tuning^2
+  list(study_noise = sqrt(stats::median(left * rows$n / (4 * rows$strength))))
 }
 
-fit_levels <- function(rows, terms, outcome, link) {
-  fit <- fit_quantiles(terms, outcome, rows$weight, plan$learnt_levels, link)
-  c(fit, list(link = link))
-}
-
-fit_lead <- function(rows) {
-  terms <- list(
-    location = plan$lead_terms(rows, rows$n, rows$lasso, TRUE),
-    scale = cbind(constant = rep(1, nrow(rows)))
-  )
-  fit_quantiles(terms, rows$true_lasso - rows$true_ridge, rows$weight, 0.5)$location
-}
-
-learn_accuracy <- function(rows, cases) {
-  link <- choose_link(rows, plan$accuracy_terms, (rows$true_lasso + rows$true_ridge) / 2)
-  lead <- fit_lead(rows)
-  leads <- drop(plan$lead_terms(rows, rows$n, rows$lasso, TRUE) %*% lead)
-  terms <- plan$accuracy_terms(rows, link, rows$n)
-  winner <- ifelse(leads > 0, rows$true_lasso, rows$true_ridge)
-  learnt <- c(fit_levels(rows, terms, winner, link), list(lead = lead))
-  right <- sign(leads) == sign(rows$true_lasso - rows$true_ridge)
-  real <- rows$source == "real" & rows$n >= 2 * rows$subjects
-  c(
-    learnt,
-    list(
-      level = smallest_sure_gap(abs(leads[real]), right[real]),
-      faint = noise_ceiling(cases, function(pilot) plan$later_strength(pilot$evidence, learnt))
-    )
-  )
-}
-
-# The forecast gap from which the method that is ahead really wins four times in five.
-smallest_sure_gap <- function(gaps, right) {
-  odds <- stats::coef(stats::glm(right ~ 0 + sqrt(gaps), stats::binomial))
-  unname(stats::qlogis(0.8) / odds)^2
-}
-
-# Tuning adds this over n to the squared error, as a share. The AUC shows it, by not suffering.
-fit_overfit <- function(cases) {
-  truths <- lapply(cases, function(case) {
-    if (!is.null(case$truth$auc) && length(case$pilots) > 0) {
-      cases <- mean(unlist(lapply(case$pilots, function(pilot) pilot$trait$y)))
-      cbind(case$truth[case$truth$n >= 50, ], cases = cases)
-    }
-  })
-  error <- function(cost) {
-    errors <- lapply(Filter(length, truths), function(truth) {
-      strength <- plan$forecast_defaults$strength(truth, 1 + cost / truth$n)
-      stats::pnorm(plan$class_gap(strength, truth$cases[1]) / sqrt(2)) - truth$auc
+# Ridge at n over the square of its pace does as well as the lasso at n.
+learn_pace <- function(curves) {
+  pairs <- lapply(split(curves, curves$name), function(task) split(task, task$method))
+  misfit <- function(pace) {
+    gaps <- lapply(pairs, function(pair) {
+      lasso <- pair$lasso[pair$lasso$n >= 60, ]
+      lasso$strength - truth_at(pair$ridge, "strength", lasso$n / pace^2)
     })
-    mean(abs(unlist(errors)))
+    mean(abs(unlist(gaps)))
   }
-  stats::optimize(error, c(0, 20), tol = 0.05)$minimum
+  list(ridge_pace = stats::optimize(misfit, c(1, 1.7), tol = 1e-3)$minimum)
 }
 
-# What the median of some draws stays under for 97% of the pilots with a shuffled trait.
-noise_ceiling <- function(cases, draws_of) {
-  shuffled <- Filter(function(case) case$source == "shuffled", cases)
-  pilots <- do.call(c, lapply(shuffled, `[[`, "pilots"))
-  centres <- vapply(pilots, function(pilot) stats::median(draws_of(pilot)), 0)
-  stats::quantile(centres, 0.97, names = FALSE)
+# Maximises the likelihood of the measured curves, each averaged over the candidates that the prior
+# allows. A measured strength is taken to be off by about 0.025, and by less near 0 and 1.
+learn_prior <- function(curves) {
+  means <- stats::aggregate(strength ~ name + n + genes + dimension, curves, mean)
+  tasks <- split(means, means$name)
+  seen <- do.call(rbind, lapply(tasks, utils::head, 1))
+  candidates <- plan$candidate_curves(2000)
+  at_slope <- function(slope) {
+    likelihoods <- t(vapply(
+      tasks,
+      function(task) {
+        strengths <- plan$curve_strengths(candidates, task$n, task$genes, list(slope = slope))
+        scale <- 0.025 * (0.35 + 2 * sqrt(pmax(task$strength, 0)) * (1 - task$strength))
+        exp(colSums(plan$log_student(strengths, task$strength, scale)))
+      },
+      candidates$log_odds
+    ))
+    minimise(
+      c(
+        limit_centre = -0.7,
+        limit_redundancy = 0.5,
+        limit_scale = 1,
+        half_centre = 4.5,
+        half_limit = -0.7,
+        half_scale = 1
+      ),
+      function(own) -sum(log(rowSums(plan$prior_weights(candidates, seen, own) * likelihoods))),
+      positive = c("limit_scale", "half_scale")
+    )
+  }
+  slopes <- seq(0.9, 1.5, by = 0.1)
+  fits <- lapply(slopes, at_slope)
+  best <- which.min(vapply(fits, attr, 0, "loss"))
+  c(slope = slopes[best], fits[[best]])
 }
 
-learn_discovery <- function(rows, cases) {
-  # A share of a few genes is so coarse that its errors would drown the rest.
-  rows$weight <- rows$weight / ifelse(rows$source == "panel", 5, 1)
-  link <- choose_link(rows, plan$discovery_terms, rows$true_called)
-  learnt <- fit_levels(rows, plan$discovery_terms(rows, link, rows$n), rows$true_called, link)
-  c(learnt, faint = noise_ceiling(cases, function(pilot) plan$association_factor(pilot$evidence)))
-}
-
-learn <- function(cases) {
-  overfit <- fit_overfit(cases)
-  rows <- learning_rows(cases, overfit)
-  rows$weight <- row_weights(rows)
-  list(
-    accuracy = c(learn_accuracy(rows, cases), overfit = overfit),
-    discovery = learn_discovery(rows, cases)
+# The list of constants, named as `start`, with the least `loss`.
+minimise <- function(start, loss, positive = names(start)) {
+  as_constants <- function(values) as.list(replace(values, positive, exp(values[positive])))
+  best <- stats::optim(
+    replace(start, positive, log(start[positive])),
+    function(values) loss(as_constants(values)),
+    method = "L-BFGS-B",
+    control = list(factr = 1e11, maxit = 40)
   )
+  structure(as_constants(best$par), loss = best$value)
+}
+
+# Twice the error plus a fifth of the 80% interval's score: the pinball loss of three quantiles.
+# It is smoothed, for the optimiser.
+quantile_loss <- function(truth, centre, spread, lowest = 0.1) {
+  levels <- cbind(0.5, lowest + 0 * truth, lowest + 0.8)
+  misses <- truth - plan$from_fisher(pmax(centre + spread * stats::qnorm(levels), 0))
+  100 * mean(sqrt(misses^2 + 1e-4) / 2 + (levels - 0.5) * misses)
+}
+
+# How a pilot is weighed, chosen so that the pilots forecast their own cohorts' curves best at two,
+# four and six times their size. Each forecast is taken as normal on Fisher's scale, with its own
+# mean absolute deviation.
+learn_pilots <- function(pilots, curves, constants) {
+  methods <- split(pilots, pilots$method)
+  seen <- replace(methods$lasso, c("lasso", "ridge"), lapply(methods, `[[`, "strength"))
+  candidates <- plan$candidate_curves(300)
+  prior <- plan$prior_weights(candidates, seen, constants)
+  at_pilot <- plan$curve_strengths(candidates, 0.9 * seen$subjects, seen$genes, constants)
+  by_task <- split(curves, ~ name + method, sep = " ")
+  largest <- tapply(curves$n, curves$name, max)[seen$name]
+  ahead <- function(growth, method) {
+    n <- pmin(growth * seen$subjects, largest)
+    pace <- constants$ridge_pace^(if (method == "ridge") 1 else -1)
+    fisher <- plan$to_fisher(plan$curve_strengths(candidates, pace * n, seen$genes, constants))
+    truth <- unlist(Map(truth_at, by_task[paste(seen$name, method)], "strength", n))
+    list(fisher = fisher, truth = truth)
+  }
+  studies <- lapply(stats::setNames(nm = names(methods)), \(method) {
+    lapply(c(2, 4, 6), ahead, method)
+  })
+  lowest <- ifelse(seen$p_value <= plan$signal_level, 0.1, plan$lowest_without_signal)
+  loss <- function(own) {
+    own <- c(own, constants)
+    losses <- lapply(names(methods), function(method) {
+      estimate <- plan$method_evidence(study_method(method), seen[[method]], seen, own)$estimate
+      weights <- plan$pilot_weights(prior, at_pilot, estimate, seen, own)
+      lapply(studies[[method]], function(study) {
+        centre <- rowSums(weights * study$fisher)
+        quantile_loss(
+          study$truth,
+          centre,
+          sqrt(pi / 2) * rowSums(weights * abs(study$fisher - centre)),
+          lowest
+        )
+      })
+    })
+    mean(unlist(losses))
+  }
+  minimise(
+    c(
+      factor_scale = 2.5,
+      factor_weight = 0.7,
+      optimism = 1,
+      pilot_noise = 1,
+      lead_noise = 1.5,
+      curve_noise = 0.05
+    ),
+    loss
+  )
+}
+
+# How far real traits' shapes are from normal, and how noisily a pilot shows that.
+learn_shapes <- function(curves, pilots) {
+  of_metric <- function(name) {
+    part <- function(rows, kind) rows[[paste0(kind, "_", name)]]
+    gaps <- function(rows) part(rows, "observed") - part(rows, "implied")
+    curves <- curves[which(part(curves, "implied") > 0.1 & curves$n >= 40), ]
+    pilots <- pilots[which(part(pilots, "implied") > 0.1), ]
+    values <- list(
+      sqrt(mean((gaps(curves) / part(curves, "implied"))^2)),
+      sqrt(mean((gaps(pilots) / part(pilots, "noise"))^2))
+    )
+    stats::setNames(values, paste0(c("shape_", "shape_noise_"), name))
+  }
+  do.call(c, lapply(plan$binomial_family$forecast$shaped, of_metric))
+}
+
+# From all but the cohorts that are `left_out`.
+learn <- function(left_out = character()) {
+  curves <- read_table("curves")
+  curves <- curves[!cohort_of(curves$name) %in% left_out, ]
+  constants <- learn_overfit(curves)
+  curves <- with_strengths(curves[curves$source != "shuffled", ], curves, constants$overfit)
+  real <- curves[curves$source == "real", ]
+  pilots <- read_table("pilots")
+  pilots <- pilots[pilots$name %in% curves$name, ]
+  pilots <- with_strengths(cbind(pilots, n = 0.9 * pilots$subjects), curves, constants$overfit)
+  constants <- c(constants, learn_study_noise(real, constants), learn_pace(real), learn_prior(real))
+  # Few real traits rest on a handful of features, so the planted ones show how to weigh those.
+  constants <- c(constants, learn_pilots(pilots, curves, constants))
+  constants <- c(constants, learn_shapes(real, pilots))
+  counts <- list(traits = length(unique(real$name)), cohorts = length(unique(cohort_of(real$name))))
+  c(lapply(constants, signif, 3), counts)
 }

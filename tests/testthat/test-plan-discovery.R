@@ -26,7 +26,6 @@ test_that("the genes' correlations are lm()'s, with covariates, classes and miss
   )
   values <- eigen(tcrossprod(standardise(rest)), only.values = TRUE)$values[1:48]
   expect_near(found$spectrum, values / mean(values), 1e-4)
-  expect_near(colSums(found$coordinates^2), c(1, 1), 1e-4)
 })
 
 test_that("empirical Bayes gives the calls and the power of a larger study", {

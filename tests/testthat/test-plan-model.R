@@ -37,9 +37,7 @@ test_that("a model's plan takes the user's methods, and calls equal ones level",
   level <- plan(again = study_method("lasso"), twin = twin)
   expect_true(glance(level)$level)
   expect_near(diff(range(tidy(level, "methods")$r2)), 0, 0.01)
-  expect_match(text_of(level), "are level")
-  pilot <- example_pilot(40, 20)
-  expect_refusal(plan_sample_size(pilot$x, pilot$y, methods = twin), "built-in methods only")
+  expect_match(text_of(level), "are expected to do about as well")
 })
 
 test_that("the best attainable accuracy allows for measurement error", {

@@ -31,8 +31,8 @@ test_that("noise gets no size, and its table says the same", {
     expect_identical(glance(plan)$n, NA_integer_)
     expect_lt(max(tidy(plan)$chance), 0.5)
     expect_lt(tidy(plan)$r2_lower[1], 0)
+    expect_identical(grepl("no clear signal", text_of(plan)), glance(plan)$p_value > 0.05)
   }
-  expect_match(text_of(plan), "no clear signal")
 })
 
 test_that("a plan's answer, table and plot agree", {
@@ -120,7 +120,7 @@ test_that("metrics at a strength are those of simulated predictions of that stre
   check <- function(family, observed, predicted) {
     forecast <- forecast_of(list(family = family))
     scores <- forecast$score(observed, predicted, 0.8)
-    implied <- unlist(forecast$at_strength(forecast$strength(scores), observed, given))
+    implied <- unlist(forecast$at_strength(forecast$strength(scores, observed), observed, given))
     expect_near(implied, scores[names(implied)], 0.02)
   }
   ill <- runif(40000) < 0.3
@@ -157,7 +157,7 @@ test_that("repeats, copies and columns that give the trait away are refused", {
   }
   plan <- plan_sample_size(x, ill, 20, subject = subject)
   expect_lt(tidy(plan)$auc_lower, 0.5)
-  expect_match(text_of(plan), "60 samples of 20 subjects")
+  expect_match(text_of(plan), "60 samples from 20 subjects")
   expect_refusal(plan_sample_size(x + rnorm(60 * 200, sd = 0.9), rnorm(20)[subject]), "repeated")
 
   x <- matrix(rnorm(60 * 50), 60, dimnames = list(NULL, paste0("g", 1:50)))
@@ -220,8 +220,9 @@ test_that("real repeated visits are noticed, and one visit of each patient is no
   }
 })
 
-test_that("plans saved by the first release print, tidy and plot", {
-  for (saved in readRDS(test_path("fixtures", "plans-1.rds"))) {
+test_that("plans saved by earlier releases print, tidy and plot", {
+  files <- test_path("fixtures", c("plans-1.rds", "plans-2.rds"))
+  for (saved in do.call(c, lapply(files, readRDS))) {
     expect_identical(tidy(saved$plan, "methods"), saved$table)
     expect_identical(glance(saved$plan), saved$answer)
     expect_match(text_of(saved$plan), saved$says)
