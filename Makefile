@@ -11,7 +11,7 @@ INCLUDES = $(shell Rscript tools/includes.R)
 COMPILE = -std=c++17 -Isrc $(INCLUDES) -isystem /usr/include/doctest \
   -DEIGEN_MAX_ALIGN_BYTES=64 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16
 
-.PHONY: demo test test-core install lint typecheck check sanitize document bench
+.PHONY: demo test test-parsnip test-core install lint typecheck check sanitize document bench
 .NOTPARALLEL:
 
 demo: install
@@ -20,6 +20,12 @@ demo: install
 test: install
 	sh tools/setup.sh test
 	NOT_CRAN=true Rscript tools/test.R
+
+# parsnip needs newer packages than a distribution has, so it gets a library of its own.
+test-parsnip: install
+	sh tools/setup.sh test
+	Rscript tools/packages.R parsnip test
+	NOT_CRAN=true R_LIBS="$(LIBRARY)/parsnip-lib:$$R_LIBS" Rscript -e 'library(parsnip); source("tools/test.R")' parsnip
 
 # The C++ core alone, for 64-bit Arm under qemu and for Windows under Wine.
 test-core:

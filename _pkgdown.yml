@@ -42,7 +42,7 @@ reference:
       - simulate_data
       - check_design
   - title: Data and options
-    contents: [omicsplan_inputs, example_pilot, plot_results, omicsplan-package]
+    contents: [omicsplan_inputs, check_data, example_pilot, plot_results, omicsplan-package]
 
 articles:
   - title: Guides

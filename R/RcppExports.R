@@ -77,6 +77,10 @@ cpp_draw_folds <- function(trait, count, seed) {
     .Call(`_omicsplan_cpp_draw_folds`, trait, count, seed)
 }
 
+cpp_library_ratios <- function(x, genes, reference, job) {
+    .Call(`_omicsplan_cpp_library_ratios`, x, genes, reference, job)
+}
+
 cpp_fit_regression <- function(x, trait, factors, folds, method, keeps_path, job) {
     .Call(`_omicsplan_cpp_fit_regression`, x, trait, factors, folds, method, keeps_path, job)
 }

@@ -121,10 +121,11 @@ cov_matrix <- function(sigma, threads = NULL) {
 
 #' @rdname covariances
 #' @export
-cov_sample <- function(x, assay = NULL, threads = NULL) {
-  table <- orient(read_table(x, "x", assay), "x")
+cov_sample <- function(x, assay = NULL, threads = NULL, transform = "auto") {
+  transform <- read_transform(transform)
+  table <- orient(read_table(x, "x", assay), "x", transform = transform)
   check_copy_memory(sample_count(table), gene_count(table), sample_covariance_bytes)
-  scaled <- standardize(sample_matrix(table, "x"), threads)
+  scaled <- standardize(measured_matrix(table, "x", transform, threads = threads)$values, threads)
   report_constant(gene_names(table), scaled$sd == 0)
   sample_covariance(scaled$values, gene_names(table), threads)
 }

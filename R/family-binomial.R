@@ -57,7 +57,7 @@ binomial_family <- list(
     },
     typical = function(share) seq_len(1000) <= round(1000 * share),
     precision = two_class_precision,
-    precision_source = "follow Riley et al. (2021), or for a share the binomial distribution",
+    precision_source = "follow Riley et al. (2021) and the binomial distribution",
     at_strength = function(strength, y, pilot) {
       cases <- mean(y)
       gap <- class_gap(strength, cases)

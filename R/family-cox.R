@@ -4,6 +4,13 @@ pack_survival <- function(values) {
   if (!inherits(values, "Surv")) {
     return(values)
   }
+  if (attr(values, "type") == "mright") {
+    event <- utils::tail(attr(values, "states"), 1)
+    refuse(c(
+      "The status of {.arg y} is a factor, which {.fn Surv} takes for several kinds of event.",
+      i = "Say which is the event, as in {.code Surv(time, status == {some(event)})}."
+    ))
+  }
   if (attr(values, "type") != "right") {
     refuse("Survival times must be right-censored, as in {.code Surv(time, event)}.")
   }

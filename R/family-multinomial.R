@@ -8,11 +8,16 @@ class_shares <- function(y) as.vector(table(y)) / length(y)
 multinomial_family <- list(
   traits = "many_class",
   label = "a trait of many classes",
-  # Numbers that were read as text are numbers, but a factor of a few plain ones is classes.
+  # Numbers that were read as text are numbers, but a factor of a few plain ones is classes, and so
+  # are grades such as 1, 2 and "3+".
   accepts = function(y) {
-    classes <- if (is_text(y)) trait_classes(y)
-    is_text(y) &&
-      (mean(looks_numeric(classes)) < 0.5 || (is.factor(y) && !anyNA(as_number(classes))))
+    if (!is_text(y)) {
+      return(FALSE)
+    }
+    classes <- trait_classes(y)
+    words <- classes[!looks_numeric(classes)]
+    is_graded <- length(classes) <= 10 && sum(clean_text(y) %in% words) >= 3 * max(length(words), 1)
+    length(words) > length(classes) / 2 || is_graded || (is.factor(y) && !anyNA(as_number(classes)))
   },
   read = function(y) {
     trait <- read_classes(y)

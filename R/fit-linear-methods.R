@@ -165,7 +165,7 @@ print.omicsplan_linear <- function(x, ...) {
   notes <- c(
     family_of(x)$describe(x$classes),
     if (!is.null(x$covariates)) paste("Adjusted for", some(names(x$covariates), 6)),
-    if (identical(x$transform, "log_cpm")) "Genes are log2 counts per million"
+    measurement_words(measurement_of(x))
   )
   lapply(notes, say)
   say(

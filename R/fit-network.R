@@ -46,14 +46,17 @@ fit_network <- function(
   reweight = 5,
   gamma = 0.5,
   assay = NULL,
-  threads = NULL
+  threads = NULL,
+  transform = "auto"
 ) {
+  transform <- read_transform(transform)
   penalty <- check_choice(penalty, c("lasso", "scale_free"))
   reweight <- check_count(reweight, lower = 0, upper = 1000)
-  table <- orient(read_table(x, "x", assay), "x")
+  table <- orient(read_table(x, "x", assay), "x", transform = transform)
   budget <- check_network_memory(sample_count(table), gene_count(table))
+  measured <- measured_matrix(table, "x", transform, threads = threads)
   fits <- fit_networks(
-    sample_matrix(table, "x"),
+    measured$values,
     gene_names(table),
     rho,
     if (penalty == "lasso") 0L else reweight,
@@ -62,7 +65,7 @@ fit_network <- function(
     budget
   )
   report_constant(gene_names(table), fits$lasso$constant)
-  fits[[penalty]]
+  replace(fits[[penalty]], "measurement", list(measured$measurement))
 }
 
 # `bytes` may be those of a larger task, of which the network is part.
@@ -261,6 +264,7 @@ print.omicsplan_network <- function(x, ...) {
     commas(facts$max_degree),
     " at one gene"
   )
+  lapply(measurement_words(measurement_of(x)), say)
   if (!x$converged) {
     say("The fit did not converge.")
   }

@@ -54,9 +54,10 @@
 #'   or an event has no finite coefficient, so merge small ones.
 #' @param subject A label for each sample, or the name of a column of `x`. Samples with one label
 #'   stay on one side of every split.
-#' @param transform With `"auto"`, read counts become `log2(1 + counts per million)`, with a
-#'   message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-#'   least 20 genes. Counts beside a few other values are refused. `"none"` fits any as they are.
+#' @param transform What `x` holds: `"counts"`, `"proportions"` (or values per million),
+#'   `"intensities"`, or `"none"` for values to be taken as they are. The first three are normalised
+#'   and put on a log scale, and new data are treated alike. `"auto"` tells from the values, and
+#'   says so in a message; see [omicsplan_inputs].
 #' @param weights A weight for each sample, or the name of a column of `x`.
 #' @param penalty_factor A multiple of the penalty for each gene, or for some by name. 0 leaves a
 #'   gene unpenalised. They are scaled to a mean of 1.
@@ -100,6 +101,7 @@ fit_penalized <- function(
   tuned <- !is.null(folds) &&
     (length(method$lambda) != 1 || length(method$alpha) > 1 || variant == "relaxed")
   data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  check_samples(data, FALSE)
   data <- with_penalty_factors(data, penalty_factor)
   fit_linear(data, method, if (tuned) read_folds(folds, data, seed), threads)
 }
@@ -152,6 +154,7 @@ fit_pcr <- function(
 ) {
   method <- pcr_settings(variance, pca)
   data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  check_samples(data, FALSE)
   fit_linear(data, method, read_folds(folds, data, seed), threads)
 }
 
@@ -194,7 +197,8 @@ fit_linear <- function(data, method, folds, threads) {
       gene_sd = core$sds[genes],
       unpenalised = which(data$factors == 0),
       covariates = data$covariates,
-      transform = data$transform,
+      transform = if (!is.null(data[["measurement"]])) kind_of(data$measurement)$transform,
+      measurement = data[["measurement"]],
       classes = data$classes,
       named = data$named,
       y = drop(data$y),

@@ -59,18 +59,6 @@ is_whole <- function(column) {
 
 is_distinct_whole <- function(column) is_whole(column) && anyDuplicated(column[!is.na(column)]) == 0
 
-is_rising <- function(column) {
-  length(column) > 2 && is_whole(column) && isFALSE(is.unsorted(column, strictly = TRUE))
-}
-
-# Whole numbers that no measurement would give: consecutive in some order, or always rising.
-is_serial <- function(column) {
-  length(column) >= 10 &&
-    !anyNA(column) &&
-    is_distinct_whole(column) &&
-    (diff(range(column)) == length(column) - 1 || is_rising(column))
-}
-
 # The columns that label the rows. `keys` are the `ids` and `headers` that a sheet could join on.
 find_identifiers <- function(table, keys) {
   open <- open_columns(table, 20)
@@ -151,100 +139,6 @@ drop_summaries <- function(table, arg) {
       inform("Left out the counting tool's summaries from {.arg {arg}}: {some(names[found], 5)}.")
       table <- drop_lines(table, side, found)
     }
-    check_totals(table, side, arg)
   }
   table
 }
-
-check_totals <- function(table, side, arg) {
-  names <- dimnames(table$values)[[side]]
-  if (length(names) < 2) {
-    return(invisible())
-  }
-  ends <- names[ends_of(length(names), 5)]
-  called <- grepl(
-    "^((grand.)?totals?|sum|mean|average)$",
-    ends,
-    ignore.case = TRUE,
-    useBytes = TRUE
-  )
-  found <- setdiff(c(ends[called], names[sum_of_others(table$values, side)]), table$vouched)
-  if (length(found) > 0) {
-    refuse(c(
-      "{c('Row', 'Column')[side]} {some(found[1])} of {.arg {arg}} looks like a summary, not data.",
-      i = "Remove it, or if it is data, give {.code I({arg})}."
-    ))
-  }
-}
-
-# The first or last line, if the others add up to it.
-sum_of_others <- function(values, side) {
-  count <- dim(values)[side]
-  if (!is.matrix(values) || min(dim(values)) < 4) {
-    return(integer())
-  }
-  part <- take_lines(values, 3 - side, spread_over(dim(values)[3 - side], 6))
-  half <- (if (side == 1) colSums(part) else rowSums(part)) / 2
-  Filter(
-    function(line) {
-      own <- take_lines(part, side, line)
-      isTRUE(all(own != 0 & abs(own - half) <= 1e-4 * abs(half)) && length(unique(half)) > 3)
-    },
-    c(1, count)
-  )
-}
-
-check_categories <- function(table, arg) {
-  found <- setdiff(intersect(table$categories, colnames(table$values)), table$vouched)
-  if (length(found) > 0 && !isTRUE(table$vouched)) {
-    refuse(c(
-      "Column {some(found[1])} of {.arg {arg}} is a factor or text, so its numbers may be labels.",
-      i = "If they are, remove it or name it in {.arg covariates}. If it is a gene, give
-           {.code I({arg})}."
-    ))
-  }
-}
-
-# With samples in rows, genes may differ as they like. Only a column that counts them is in doubt.
-check_gene_columns <- function(table, arg) {
-  open <- open_columns(table, 4)
-  distinct <- Filter(function(j) is_distinct_whole(column_of(table$values, j)), open)
-  if (length(distinct) == 0 || length(distinct) > length(open) / 2 || nrow(table$values) < 10) {
-    return(invisible())
-  }
-  serial <- Filter(function(j) is_serial(column_of(table$values, j)), distinct)
-  if (length(serial) > 0) {
-    refuse(c(
-      "Column {some(colnames(table$values)[serial[1]])} of {.arg {arg}} numbers the rows.",
-      i = "If it holds ids, rename it {.val id}. If it is a predictor, give {.code I({arg})}."
-    ))
-  }
-  if (!any(vapply(setdiff(open, distinct), function(j) is_whole(column_of(table$values, j)), NA))) {
-    inform(
-      "Column {some(colnames(table$values)[distinct[1]])} holds distinct whole numbers, unlike
-       the others, and was kept as a gene. If it holds ids, rename it {.val id}."
-    )
-  }
-}
-
-# Samples resemble one another in name and in values, so a column that does neither is in doubt.
-check_sample_columns <- function(table, arg) {
-  open <- open_columns(table, 10)
-  if (length(open) < 3 || !is.matrix(table$values)) {
-    return(invisible())
-  }
-  stems <- name_stems(colnames(table$values)[open])
-  part <- asinh(glimpse(take_lines(table$values, 2, open)))
-  distance <- colMeans(abs(part - apply(part, 1, stats::median)))
-  apart <- vapply(seq_along(open), function(k) distance[k] / stats::median(distance[-k]), 0)
-  odd <- open[which(apart > 4 & !vctrs::vec_duplicate_detect(stems))]
-  if (length(odd) > 0) {
-    refuse(c(
-      "Column {some(colnames(table$values)[odd[1]])} of {.arg {arg}} is unlike the samples, in its
-       name and in its values.",
-      i = "If it is annotation, remove it. If it is a sample, give {.code I(t({arg}))}."
-    ))
-  }
-}
-
-name_stems <- function(names) gsub("[0-9]+", "0", names, useBytes = TRUE)

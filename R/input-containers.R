@@ -1,7 +1,8 @@
 # Bioconductor and Seurat objects. All keep genes in rows, and a table of their samples.
 
 # Each reader gives the `layers` that could be the expression, as functions so that only the chosen
-# one is copied, the `metadata`, and the other `assays` of the same samples.
+# one is copied, the `metadata`, and the other `assays` of the same samples. For the layer "counts"
+# it may give `factors`: each sample's size, or a matrix of them by gene.
 container_readers <- list(
   Seurat = function(x) {
     assays <- lapply(stats::setNames(nm = SeuratObject::Assays(x)), function(name) x[[name]])
@@ -26,6 +27,13 @@ container_readers <- list(
       # Its other assays are by-products of DESeq().
       usual = if (methods::is(x, "DESeqDataSet")) "counts",
       metadata = as_frame(SummarizedExperiment::colData(x)),
+      kind = if (methods::is(x, "DESeqDataSet")) "counts",
+      factors = if ("normalizationFactors" %in% names) {
+        SummarizedExperiment::assay(x, "normalizationFactors")
+      } else {
+        SummarizedExperiment::colData(x)[["sizeFactor"]]
+      },
+      types = SummarizedExperiment::rowData(x)[["Type"]],
       assays = if (methods::is(x, "SingleCellExperiment")) {
         lapply(stats::setNames(nm = SingleCellExperiment::altExpNames(x)), function(name) {
           SingleCellExperiment::altExp(x, name)
@@ -33,7 +41,34 @@ container_readers <- list(
       }
     )
   },
-  DGEList = function(x) list(layers = list(counts = function() x$counts), metadata = x$samples),
+  DGEList = function(x) {
+    sizes <- x$samples$lib.size * x$samples$norm.factors
+    list(
+      layers = list(counts = function() x$counts),
+      metadata = x$samples,
+      kind = "counts",
+      sizes = if (is.null(x[["offset"]]) && any(x$samples$norm.factors != 1)) sizes,
+      factors = if (!is.null(x[["offset"]])) exp(drop(as.matrix(x$offset)))
+    )
+  },
+  phyloseq = function(x) {
+    parts <- container_readers$otu_table(x@otu_table)
+    samples <- if (x@otu_table@taxa_are_rows) colnames(x@otu_table) else rownames(x@otu_table)
+    c(
+      parts,
+      list(metadata = if (!is.null(x@sam_data)) as_frame(x@sam_data)[samples, , drop = FALSE])
+    )
+  },
+  otu_table = function(x) {
+    list(layers = list(counts = function() if (x@taxa_are_rows) x@.Data else t(x@.Data)))
+  },
+  # As Seurat's Read10X() gives a matrix that has guides or antibodies among its genes.
+  list = function(x) {
+    assays <- lapply(x[names(x) != genes_type], function(own) {
+      stats::setNames(list(own), genes_type)
+    })
+    list(layers = list(counts = function() x[[genes_type]]), assays = assays)
+  },
   EList = function(x) list(layers = list(E = function() x$E), metadata = x$targets),
   EListRaw = function(x) container_readers$EList(x)
 )
@@ -43,8 +78,14 @@ deferred <- function(names, read) {
 }
 
 container_class <- function(x) {
-  if (isS4(x)) Find(function(class) methods::is(x, class), names(container_readers))
+  if (isS4(x)) {
+    Find(function(class) methods::is(x, class), setdiff(names(container_readers), "list"))
+  } else if (rlang::is_bare_list(x) && genes_type %in% names(x)) {
+    "list"
+  }
 }
+
+genes_type <- "Gene Expression"
 
 is_container <- function(x) !is.null(container_class(x))
 
@@ -60,8 +101,17 @@ read_container <- function(x, arg, assay, taken = NULL, prefer = NULL) {
   }
   layers <- parts$layers[!dirname(names(parts$layers)) %in% taken]
   usual <- intersect(c(parts$usual, prefer), names(layers))
-  values <- layers[[choose_layer(names(layers), assay %||% if (length(usual) > 0) usual[1], arg)]]()
+  layer <- choose_layer(names(layers), assay %||% if (length(usual) > 0) usual[1], arg)
+  values <- layers[[layer]]()
   values <- as_values(if (is_frame(values)) as.matrix(as_frame(values)) else values, arg)
+  if (genes_type %in% parts$types && any(parts$types != genes_type)) {
+    types <- lapply(split(seq_len(nrow(values)), parts$types), take_rows, value = values)
+    inform(
+      "Took the genes of {.arg {arg}}, and set aside its {some(setdiff(names(types), genes_type))}."
+    )
+    parts$assays <- c(parts$assays, container_readers$list(types)$assays)
+    values <- types[[genes_type]]
+  }
   metadata <- parts$metadata
   if (methods::is(x, "Seurat")) {
     if (ncol(values) < nrow(metadata)) {
@@ -69,7 +119,38 @@ read_container <- function(x, arg, assay, taken = NULL, prefer = NULL) {
     }
     metadata <- metadata[match(colnames(values), rownames(metadata)), , drop = FALSE]
   }
-  list(values = values, metadata = metadata, assays = parts$assays, flipped = TRUE, settled = TRUE)
+  table <- list(
+    values = values,
+    metadata = metadata,
+    assays = parts$assays,
+    flipped = TRUE,
+    settled = TRUE
+  )
+  # A few features are no library.
+  if (layer == "counts" && nrow(values) >= 20) {
+    with_factors(c(table, parts[intersect(c("kind", "sizes"), names(parts))]), parts[["factors"]])
+  } else {
+    table
+  }
+}
+
+# Factors are known up to a constant, so they are brought to the libraries' own scale. What differs
+# between the genes of one sample, such as their lengths, is divided out of the counts.
+with_factors <- function(table, factors) {
+  if (is.null(factors)) {
+    return(table)
+  }
+  totals <- Matrix::colSums(table$values)
+  if (is.matrix(factors)) {
+    by_sample <- exp(colMeans(log(factors)))
+    table$values <- as.matrix(table$values) / factors * rep(by_sample, each = nrow(factors))
+    factors <- by_sample
+  }
+  replace(
+    table,
+    "sizes",
+    list(unname(factors) * exp(mean(log(totals[totals > 0])) - mean(log(factors))))
+  )
 }
 
 # Seurat's "RNA/data" answers to either of its parts.

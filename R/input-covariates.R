@@ -16,6 +16,27 @@ covariate_list <- function(covariates) {
   lapply(columns, declare_missing)
 }
 
+typed_covariates <- function(covariates) {
+  columns <- covariate_list(covariates)
+  typed <- function(column, name) {
+    typed <- as_typed(column, "the covariate {.val {name}}")
+    # The word for a missing value is all that made these numbers text.
+    is_numbers <- !identical(typed, column) &&
+      !anyNA(as_number(as.character(typed)[!is_blank(typed)]))
+    if (is_numbers) as_number(as.character(typed)) else typed
+  }
+  tibble::new_tibble(Map(typed, columns, names(columns)), nrow = NROW(covariates))
+}
+
+# The seconds in one unit of a date or a time.
+clock_unit <- function(column) {
+  if (inherits(column, "difftime")) {
+    as.double(as.difftime(1, units = units(column)), units = "secs")
+  } else if (inherits(column, c("Date", "POSIXct"))) {
+    if (inherits(column, "Date")) 86400 else 1
+  }
+}
+
 # For each covariate its categories, or none for a slope.
 describe_covariates <- function(covariates) {
   columns <- covariate_list(covariates)
@@ -35,7 +56,7 @@ covariate_levels <- function(column, name) {
   if (length(levels) > max(20, length(column) / 2) && mean(looks_numeric(levels)) > 0.5) {
     character()
   } else {
-    levels
+    structure(levels, unit = clock_unit(column))
   }
 }
 
@@ -81,6 +102,12 @@ covariate_columns <- function(column, levels, name) {
       if (is_text(column)) parse_numbers(column, name, "covariates") else column
     )) *
       1
+    unit <- attr(levels, "unit")
+    if (!is.null(unit)) {
+      values <- values *
+        (clock_unit(column) %||% refuse("Covariate {.val {name}} must be a date or a time.")) /
+        unit
+    }
     if (any(is.infinite(values))) {
       refuse("Covariate {.val {name}} is infinite in sample {which(is.infinite(values))[1]}.")
     }

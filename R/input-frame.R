@@ -4,7 +4,14 @@ is_frame <- function(x) is.data.frame(x) || (isS4(x) && methods::is(x, "DataFram
 
 as_frame <- function(x) {
   if (is.data.frame(x)) {
-    return(x)
+    # The sample table of phyloseq is an S4 data frame.
+    return(
+      if (isS4(x)) {
+        structure(x@.Data, names = x@names, row.names = x@row.names, class = "data.frame")
+      } else {
+        x
+      }
+    )
   }
   if (is.matrix(x)) {
     return(as.data.frame(unclass(x)))
@@ -29,6 +36,7 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
   described <- names(cells) %in% columns
   metadata <- if (any(described)) tibble::new_tibble(cells[described], nrow = nrow(frame))
   cells <- cells[!described]
+  refuse_long(cells, arg)
   id <- find_text_ids(cells)
   check_header(cells, id, arg)
   wanted <- seq_along(cells)
@@ -50,6 +58,34 @@ read_frame <- function(frame, arg, columns = NULL, genes = NULL) {
     vouched = names(cells)[vapply(cells, inherits, NA, "AsIs")],
     categories = category_columns(cells)
   )
+}
+
+# Two columns of repeated labels that together name each row: a sample, and a feature.
+refuse_long <- function(cells, arg) {
+  labels <- if (length(cells) <= 50) lapply(Filter(is_text, cells), vctrs::vec_group_id)
+  counts <- vapply(labels, attr, 0, "n")
+  labels <- labels[counts >= 3 & counts <= lengths(labels) / 3]
+  labels <- labels[order(!has_words(names(labels), sample_words))]
+  for (pair in if (length(labels) > 1) utils::combn(names(labels), 2, simplify = FALSE)) {
+    if (
+      prod(counts[pair]) <= 2 * length(cells[[1]]) &&
+        !vctrs::vec_duplicate_any(list2DF(labels[pair]))
+    ) {
+      varies <- function(column) is.numeric(column) && length(unique(column)) > max(counts[pair])
+      value <- c(utils::tail(names(Filter(varies, cells)), 1), "value")[1]
+      line <- sprintf(
+        "tidyr::pivot_wider(%s, id_cols = %s, names_from = %s, values_from = %s)",
+        arg,
+        some(pair[1]),
+        some(pair[2]),
+        some(value)
+      )
+      refuse(c(
+        "{.arg {arg}} is a long table, with a row for each {some(pair[1])} and {some(pair[2])}.",
+        i = "Widen it with {.code {line}}, and add the trait's column to {.arg id_cols}."
+      ))
+    }
+  }
 }
 
 # Factors or text whose few labels are digits, such as clusters 1 to 4. When most columns are such,

@@ -2,7 +2,7 @@
 
 # A sheet whose values are a matrix with cells in rows. `unlabelled` are its rows with no label.
 read_guides <- function(guides, table) {
-  sheet <- read_sheet(guides, table, "guides")
+  sheet <- read_sheet(joined_by_cell(guides, table), table, "guides")
   sheet$sources <- guide_sources(guides)
   values <- sheet$values
   if (is.data.frame(values)) {
@@ -27,6 +27,34 @@ read_guides <- function(guides, table) {
   inform("{.arg guides} has guides in rows, so it was transposed.")
   rownames(sheet$values) <- sheet$ids
   new_sheet(Matrix::t(sheet$values), colnames(sheet$values))
+}
+
+# A long table has a row for each cell and guide. A cell's guides become one label.
+joined_by_cell <- function(guides, table) {
+  texts <- if (is.data.frame(guides) && ncol(guides) %in% 2:10) Filter(is_text, guides)
+  are_cells <- function(column) {
+    anyDuplicated(column) > 0 &&
+      mean(
+        column %in% unlist(dimnames(table$values)[if (table$settled) sample_side(table) else 1:2])
+      ) >
+        0.5
+  }
+  cells <- if (length(texts) > 1) {
+    texts[names(texts) == names(texts)[1] | has_words(names(texts), sample_words)]
+  }
+  id <- names(Filter(are_cells, cells))[1]
+  if (length(id) == 0 || is.na(id)) {
+    return(guides)
+  }
+  label <- setdiff(names(texts), id)[1]
+  if (ncol(guides) > 2) {
+    refuse(c(
+      "{.arg guides} is a long table, with a row for each cell and guide, and has other columns.",
+      i = "Keep the rows that are true calls, and give only {some(c(id, label))}. Or widen its counts
+           with {.code xtabs(count ~ cell + guide, guides)}, and call {.fn assign_guides}."
+    ))
+  }
+  vapply(split(clean_text(guides[[label]]), clean_text(guides[[id]])), paste, "", collapse = "|")
 }
 
 # A table of calls, such as Cell Ranger's, has more than the labels.

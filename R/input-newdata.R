@@ -2,6 +2,9 @@
 
 # The columns that the fit had, in its order, and treated as they were.
 read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
+  if (inherits(fit, "omicsplan_engine")) {
+    return(design_matrix(newdata))
+  }
   genes <- fit_genes(fit)
   if (is.numeric(newdata) && is.null(dim(newdata)) && length(genes) > 1) {
     newdata <- t(newdata)
@@ -14,7 +17,14 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
   table <- read_table(newdata, "newdata", assay, companions, if (fit$named) genes)
   table <- orient_by_genes(table, genes, fit$named)
   table$not_ids <- wanted
-  x <- on_fit_scale(new_genes(table, fit), fit)
+  run_checks("table", table, checks = c("totals", "genotype_code"))
+  given <- new_genes(table, fit)
+  x <- on_fit_scale(given, measurement_of(fit))
+  if (!isTRUE(table$vouched)) {
+    refuse_other_scale(given, x, fit)
+    # Fits of the first two releases predict as they always did.
+    if (!is.null(fit[["measurement"]])) x <- within_reach(x, fit)
+  }
   if (is.null(wanted)) {
     return(x)
   }
@@ -22,27 +32,13 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
     refuse("The fit needs the new samples' {.arg covariates}: {some(wanted, 6)}.")
   }
   values <- align(read_sheet(covariates %||% wanted, table, "covariates"), table, "covariates")
-  cbind(x, encode_covariates(values, fit$covariates))
-}
-
-on_fit_scale <- function(x, fit) {
-  if (identical(fit$transform, "log_cpm")) {
-    if (!are_counts(stored_numbers(x))) {
-      refuse(c(
-        "The fit was made from read counts, and {.arg newdata} holds other values.",
-        i = "Give it the new samples' counts. If they have decimals, round them."
-      ))
-    }
-    return(log_cpm(x))
-  }
-  usual <- max(1, (fit$means[seq_len(ncol(x))] %||% Inf) + 3 * fit$gene_sd)
-  if (holds_reads(x) && max(stored_numbers(x), na.rm = TRUE) > 20 * usual) {
-    refuse(c(
-      "{.arg newdata} holds read counts, far above the values that were fitted.",
-      i = "Normalise the new samples as those were."
-    ))
-  }
-  x
+  cbind(
+    x,
+    encode_covariates(
+      if (is.null(fit[["measurement"]])) values else typed_covariates(values),
+      fit$covariates
+    )
+  )
 }
 
 new_genes <- function(table, fit) {
@@ -66,7 +62,7 @@ match_genes <- function(genes, table) {
   columns <- match(genes, gene_names(table))
   if (anyNA(columns)) {
     missing <- genes[is.na(columns)]
-    rewritten <- any(make.names(missing) %in% make.names(gene_names(table)))
+    rewritten <- any(header_words(missing) %in% header_words(gene_names(table)))
     refuse(c(
       "{.arg newdata} lacks {length(missing)} gene{?s} of the fit: {some(missing)}.",
       i = if (rewritten) {

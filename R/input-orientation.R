@@ -1,21 +1,18 @@
 # Which way round a table is. The evidence is, in order: the ids of a sheet, its length, and the
 # table's own names. Which side is longer is never evidence.
 
-orient <- function(table, arg, sheet = NULL) {
+orient <- function(table, arg, sheet = NULL, transform = "none") {
   if (inherits(table, "omicsplan_residuals")) {
     return(table)
   }
   if (!table$settled) {
     flipped <- if (!is.null(sheet)) side_of_sheet(table, sheet)
-    by_sheet <- !is.null(flipped)
+    table$guessed <- is.null(flipped)
     # A sheet that fits neither side is refused when it is aligned, which says more.
     table <- settle(table, arg, flipped %||% side_of_names(table, arg, ask = is.null(sheet)))
-    if (table$flipped && !by_sheet) check_sample_columns(table, arg)
   }
-  if (!table$flipped) {
-    check_categories(table, arg)
-    check_gene_columns(table, arg)
-  }
+  table$auto <- transform == "auto"
+  run_checks("table", table)
   report_repeats(table)
   table
 }
@@ -49,6 +46,8 @@ side_of_sheet <- function(table, sheet) {
   }
   if (sheet$loose) by_length() %||% by_ids() else by_ids() %||% by_length()
 }
+
+name_stems <- function(names) gsub("[0-9]+", "0", names, useBytes = TRUE)
 
 gene_identifiers <- paste0(
   "^(ENS[A-Z]*[GTP][0-9]{6}|ILMN_|cg[0-9]{8}|rs[0-9]{3}|[NX][MRP]_[0-9]|FBgn|WBGene|",

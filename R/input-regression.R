@@ -5,7 +5,8 @@
 #   family, y, classes  as from read_trait()
 #   factors   each column's multiple of the penalty, or NULL
 #   weights, subjects, sites  or NULL; subjects are numbered from 1
-#   genes, covariates, transform, named  what new data must be made to match
+#   genes, covariates, measurement, named  what new data must be made to match
+#   given     the genes before their transform
 read_regression <- function(
   x,
   y,
@@ -15,33 +16,25 @@ read_regression <- function(
   transform = "auto",
   family = NULL,
   weights = NULL,
-  site = NULL
+  site = NULL,
+  needs_trait = TRUE
 ) {
-  transform <- check_choice(transform, c("auto", "none"))
+  transform <- read_transform(transform)
   table <- read_table(x, "x", assay, list(y, covariates, subject, weights, site))
-  y <- read_column(y, table, "y")
-  table <- orient(table, "x", y)
+  y <- if (needs_trait || !is.null(y)) read_column(y, table, "y")
+  table <- orient(table, "x", y, transform)
+  # A stand-in that every sample has, and no two share.
+  y <- y %||% new_sheet(I(seq_len(sample_count(table))), aligned = TRUE)
   column <- function(value, arg) {
     if (!is.null(value)) align(read_column(value, table, arg), table, arg)
   }
-  data <- read_trait(align(y, table, "y"), family)
+  data <- read_trait(as_typed(align(y, table, "y"), "{.arg y}"), family)
   data$weights <- read_weights(column(weights, "weights"), data$y)
   used <- used_samples(data)
 
-  data$x <- sample_matrix(table, "x", if (!all(used)) which(used), missing = TRUE)
-  if (is_frame(x) && !isTRUE(table$vouched)) {
-    apply(data$y[used, , drop = FALSE], 2, refuse_trait_as_gene, values = data$x, table = table)
-  }
-  data$transform <- if (transform == "auto" && holds_reads(data$x)) "log_cpm" else "none"
-  if (data$transform == "log_cpm") {
-    inform(c(
-      "{.arg x} holds read counts, so they were turned into log counts per million.",
-      i = "To fit them as they are, give {.code transform = \"none\"}."
-    ))
-    data$x <- log_cpm(data$x)
-  } else if (transform == "auto") {
-    refuse_near_counts(data$x, gene_names(table))
-  }
+  measured <- measured_matrix(table, "x", transform, if (!all(used)) which(used), missing = TRUE)
+  data[c("x", "given", "measurement")] <- measured[c("values", "given", "measurement")]
+  data$is_frame <- is_frame(x)
   data$y <- unname(data$y[used, , drop = FALSE])
   data$weights <- data$weights[used]
   data$subjects <- read_subjects(column(subject, "subject")[used])
@@ -49,9 +42,14 @@ read_regression <- function(
   data$genes <- gene_names(table)
   if (!is.null(covariates)) {
     sheet <- read_sheet(covariates, table, "covariates")
-    values <- take_rows(align(sheet, table, "covariates"), which(used))
+    values <- typed_covariates(take_rows(align(sheet, table, "covariates"), which(used)))
     report_mixed_order(y, sheet, table)
     data$covariates <- describe_covariates(values)
+    data$covariate_values <- Map(
+      \(own, levels) if (length(levels) > 0) as_labels(own) else own,
+      values,
+      data$covariates
+    )
     encoded <- encode_covariates(values, data$covariates)
     data$covariate_terms <- colnames(encoded)
     data$x <- cbind(data$x, encoded)
@@ -91,29 +89,6 @@ read_weights <- function(weights, y) {
     )
   }
   check_numbers(weights, 0)
-}
-
-# Of the different orders that some values can be put in.
-log_orders <- function(values) {
-  lfactorial(length(values)) - sum(lfactorial(tabulate(vctrs::vec_group_id(values))))
-}
-
-# A data frame that still holds its trait would predict it perfectly. In a few samples, classes can
-# match by chance.
-refuse_trait_as_gene <- function(values, y, table) {
-  if (length(unique(y)) < 10 && log_orders(y) < log(1e12)) {
-    return(invisible())
-  }
-  genes <- which(values[1, ] == y[1] & values[2, ] == y[2])
-  for (gene in genes[!gene_names(table)[genes] %in% table$vouched]) {
-    if (isTRUE(all(column_of(values, gene) == y))) {
-      refuse(c(
-        "Column {some(gene_names(table)[gene])} of {.arg x} is the trait itself.",
-        i = "Remove the trait's columns from {.arg x}, or give one's name as {.arg y}. If it is a
-             gene, wrap that column in {.fn I}."
-      ))
-    }
-  }
 }
 
 # A trait that was cut from the covariates' sheet has lost the ids that would have reordered it.

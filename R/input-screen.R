@@ -55,8 +55,14 @@ read_screen <- function(y, guides, control = NULL, group = NULL, assay = NULL, t
 # are.
 ready_expression <- function(table, threads) {
   check_finite(table, "y")
-  if (gene_count(table) == 1 || !holds_counts(table)) {
+  kind <- table_kind(table, cells = TRUE)
+  if (kind == "none" || (kind != "counts" && isTRUE(table$vouched))) {
     return(table)
+  }
+  if (kind != "counts") {
+    table$values <- measured_matrix(table, "y", "auto", threads = threads, cells = TRUE)$values
+    table$kept <- if (table$flipped) rev(table$kept) else table$kept
+    return(replace(table, "flipped", FALSE))
   }
   inform(c(
     "{.arg y} holds raw counts, so they were turned into Pearson residuals.",

@@ -131,7 +131,10 @@ single_column <- function(sheet, arg) {
       refuse(c(
         "{.arg {arg}} must have one column of values, not {ncol(values)}:
          {some(colnames(values))}.",
-        i = "Give only that column, and any column of ids under the name {.val id}."
+        i = "Give only that column, and any column of ids under the name {.val id}.",
+        i = if (arg == "y" && ncol(values) == 2) {
+          "For survival, give {.code survival::Surv(time, status == 1)}, with the value that marks an event."
+        }
       ))
     }
     sheet$values <- if (is.data.frame(values)) {

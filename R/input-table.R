@@ -4,6 +4,8 @@
 #   settled     whether that is certain
 #   vouched     TRUE, or the names of the columns, that the user wrapped in I()
 #   categories  the names of a data frame's factors and text whose labels were read as numbers
+#   overruled   the checks that the user overruled, and `arg` the argument that held the data
+#   kind, sizes what a container knows of its measurement, and of its libraries
 #   loose       whether the row names may be only the numbers that R gave the rows
 #   metadata    a table of the samples, if there is one
 #   assays      a container's other matrices of the same samples, by name
@@ -11,14 +13,21 @@
 #   kept        for each side that lost empty lines, which of them remain
 # `companions` are the arguments that describe the samples, and `genes` the only ones needed.
 read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) {
+  about <- list(arg = arg, overruled = attr(x, "omicsplan_overruled"))
   if (is_container(x)) {
-    return(drop_summaries(read_container(x, arg, assay, column_names(companions, x)), arg))
+    table <- read_container(x, arg, assay, column_names(companions, x))
+    return(drop_summaries(c(table, about), arg))
   }
   if (!is.null(assay)) {
     refuse("{.arg assay} is for containers, and {.arg {arg}} is not one.")
   }
-  if (inherits(x, "omicsplan_residuals")) {
-    return(list(values = as.matrix(x), flipped = FALSE, settled = TRUE, vouched = TRUE))
+  if (inherits(x, "omicsplan_residuals") || isTRUE(attr(x, "omicsplan_design"))) {
+    return(list(
+      values = if (isS4(x)) x else as.matrix(x),
+      flipped = FALSE,
+      settled = TRUE,
+      vouched = TRUE
+    ))
   }
   table <- if (is_frame(x) || (is.matrix(x) && is.character(x))) {
     read_frame(as_frame(x), arg, column_names(companions, x), genes)
@@ -28,6 +37,7 @@ read_table <- function(x, arg, assay = NULL, companions = list(), genes = NULL) 
   if (any(dim(table$values) == 0)) {
     refuse("{.arg {arg}} has no rows or no numeric columns.")
   }
+  table <- c(table, about)
   table$vouched <- if (inherits(x, "AsIs")) TRUE else c(table$vouched, genes)
   table$loose <- table$loose %||% is_numbering(rownames(table$values))
   table[c("flipped", "settled")] <- list(FALSE, !is.null(table$metadata))
@@ -71,6 +81,7 @@ drop_lines <- function(table, side, lines) {
   table$values <- take_lines(table$values, side, -lines)
   if (side == sample_side(table) && !is.null(table$metadata)) {
     table$metadata <- table$metadata[-lines, , drop = FALSE]
+    table$sizes <- table[["sizes"]][-lines]
   }
   if (!is.null(table$kept)) {
     table$kept[[side]] <- table$kept[[side]][-which(table$kept[[side]])[lines]]
@@ -92,6 +103,15 @@ sample_count <- function(table) dim(table$values)[sample_side(table)]
 sample_names <- function(table) dimnames(table$values)[[sample_side(table)]]
 gene_count <- function(table) dim(table$values)[gene_side(table)]
 given_gene_names <- function(table) dimnames(table$values)[[gene_side(table)]]
+
+# A glimpse with samples in rows.
+table_part <- function(table, samples, genes) {
+  if (table$flipped) {
+    t(glimpse(table$values, genes, samples))
+  } else {
+    glimpse(table$values, samples, genes)
+  }
+}
 
 # An unambiguous name for each gene.
 gene_names <- function(table) {

@@ -38,6 +38,45 @@ as_labels <- function(values) {
   factor(text, levels[!is_blank(levels)])
 }
 
+missing_words <- paste0(
+  "^[[(<]?(n/?a|n\\.[ad]\\.?|nan|null|missing|unknown|[-.?]+|#.+[!?]|#n/a|",
+  "not[ _](available|applicable|evaluated|reported|known|recorded))[])>]?$"
+)
+
+# A trait or a covariate as it was meant, where `place` is a template for its name. Words for a
+# missing value become NA, and labels that differ only in how they were typed are refused.
+as_typed <- function(values, place, env = parent.frame()) {
+  if (!is_text(values) || inherits(values, "AsIs")) {
+    return(values)
+  }
+  place <- cli::format_inline(place, .envir = env)
+  text <- clean_text(values)
+  labels <- unique(text[!is_blank(text)])
+  missing <- labels[grepl(missing_words, tolower(labels)) & !(labels == "-" & "+" %in% labels)]
+  if (length(missing) > 0) {
+    inform(c(
+      "Took {some(missing)} in {place} as missing, in {sum(text %in% missing)} sample{?s}.",
+      i = "If that is a category, wrap the column in {.fn I}."
+    ))
+    values[text %in% missing] <- NA
+    labels <- setdiff(labels, missing)
+  }
+  keys <- gsub(
+    "[[:space:]_]|[.]$",
+    "",
+    utf8::utf8_normalize(labels, map_case = TRUE, map_compat = TRUE)
+  )
+  # Genotypes are written so.
+  twins <- labels[keys == keys[duplicated(keys)][1] & !all(nchar(labels) == 2)]
+  if (sum(!is.na(twins)) > 1) {
+    refuse(c(
+      "{place} has labels that differ only in case, spacing or how a letter is coded: {some(twins)}.",
+      i = "Spell them alike. If they are different, wrap the column in {.fn I}."
+    ))
+  }
+  if (is.factor(values) && length(missing) > 0) droplevels(values) else values
+}
+
 as_number <- function(text) suppressWarnings(as.numeric(text))
 
 # Whether text is a number in anyone's notation.
@@ -80,7 +119,7 @@ text_cause <- function(text, wrong, frame) {
     "It has a decimal comma or a thousands separator. Read with `dec = \",\"`, or remove them."
   } else if (all_text && max(wrong) <= 10 && length(wrong) < length(text) / 2) {
     "A title row or a second header was read as data. Read the file with `skip`."
-  } else if (grepl("^(n/?a|n\\.[ad]\\.?|nd|nan|null|none|missing|[-.?]+|#.*)$", tolower(value))) {
+  } else if (grepl(missing_words, tolower(value)) || tolower(value) %in% c("nd", "none")) {
     "It marks a missing value. List it in `na.strings` when you read the file."
   } else if (looks_numeric(value)) {
     "The number is formatted for reading. Save it as a plain number."

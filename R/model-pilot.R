@@ -41,6 +41,7 @@ pilot_models <- function(
 ) {
   reweight <- check_count(reweight, lower = 0, upper = 1000)
   pilot <- read_regression(x, y, assay, subject = subject, transform = transform)
+  check_samples(pilot, FALSE)
   check_finite(list(values = pilot$x, flipped = FALSE), "x")
   family <- family_of(pilot)
   if (family$links(pilot$classes) > 1) {

@@ -29,6 +29,7 @@ resampling_model <- function(
   penalty_factor = NULL
 ) {
   pilot <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  check_samples(pilot, FALSE)
   new_resampling_model(with_penalty_factors(pilot, penalty_factor), threads)
 }
 

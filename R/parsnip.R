@@ -6,9 +6,10 @@
 #' `penalty` and `mixture` are `lambda` and `alpha`. One path is computed for each `mixture`, and
 #' serves every `penalty` that is tuned. As with the glmnet engine, a penalty beyond an end of the
 #' path gives that end's fit; `set_engine("omicsplan", lambda = )` sets another path. Without a
-#' `penalty`, cross-validation chooses one. Read counts are fitted as the recipe leaves them.
+#' `penalty`, cross-validation chooses one. The matrix is fitted as the recipe leaves it: no column
+#' is dropped, and read counts are not normalised. `tidy()` gives the coefficients at any `penalty`.
 #'
-#' @param x,y The predictors and the outcome, from parsnip.
+#' @param x,y The predictors and the outcome, from parsnip. For `tidy()`, `x` is the fit.
 #' @param penalty,mixture As in the model's specification.
 #' @param ... Other arguments of [fit_penalized()], from `set_engine()`.
 #' @return A fit with the methods in [linear_fit], whose chosen `lambda` is `penalty`.
@@ -24,14 +25,33 @@ parsnip_engine <- function(x, y, penalty = NULL, mixture = 1, ...) {
     settings["folds"] <- list(NULL)
   }
   settings <- utils::modifyList(settings, list(...), keep.null = TRUE)
-  fit <- rlang::inject(fit_penalized(x, y, !!!settings))
+  x <- design_matrix(x)
+  # Its classes may have any labels, so they are fitted by their numbers.
+  trait <- if (is.factor(y)) factor(as.integer(y)) else I(unname(y))
+  fit <- rlang::inject(fit_penalized(structure(x, omicsplan_design = TRUE), trait, !!!settings))
+  if (is.factor(y)) {
+    fit$classes <- levels(y)[as.integer(fit$classes)]
+    fit$coefficients <- path_coefficients(fit, "min")
+  }
+  class(fit) <- c("omicsplan_engine", class(fit))
   if (!is.null(penalty)) {
     fit$chosen$lambda <- within_path(fit, penalty)
     fit$coefficients <- coef(fit, fit$chosen$lambda)
     fit$chosen$nonzero <- sum(rowSums(slopes_of(fit, fit$coefficients) != 0) > 0)
     fit$link <- predict(fit, x, type = "link")
   }
-  structure(fit, class = c("omicsplan_engine", class(fit)))
+  fit
+}
+
+design_matrix <- function(x) {
+  `rownames<-`(as_values(if (is.data.frame(x)) as.matrix(x) else x, "x"), NULL)
+}
+
+#' @rdname parsnip_engine
+#' @export
+tidy.omicsplan_engine <- function(x, penalty = NULL, ...) {
+  penalty <- check_number(penalty %||% x$chosen$lambda, 0)
+  new_table(!!!coefficient_table(coef(x, within_path(x, penalty))), penalty = penalty)
 }
 
 within_path <- function(fit, penalty) min(max(penalty, min(fit$path$lambda)), fit$path$lambda[1])

@@ -119,14 +119,13 @@ answer_target <- function(forecasts, goal, excludes_noise = TRUE) {
   replace(answer, c("n_lower", "n_upper"), as.list(range(ends)))
 }
 
-# `noise` is the chance that a larger pilot would show no signal either. `spread_from(pilots)` is the
-# forecast's spread at the largest size, from pilots of those sizes.
-answer_from_pilot <- function(forecasts, goal, evidence, spread_from, noise, needs_signal = TRUE) {
+# `larger(pilots)` gives, for pilots of those sizes, the forecast's `spread` at the largest size and
+# the chance that they show a `signal`.
+answer_from_pilot <- function(forecasts, goal, evidence, larger, needs_signal = TRUE) {
   signal <- evidence$p_value <= signal_level
   answer <- answer_target(forecasts, goal, signal || !needs_signal)
   further <- if (identical(answer$verdict, "uncertain")) {
-    narrowing <- function(pilots) spread_from(pilots) / spread_from(evidence$subjects)
-    further_samples(forecasts, goal, evidence$subjects, narrowing, noise * needs_signal)
+    further_samples(forecasts, goal, evidence$subjects, larger, needs_signal && !signal)
   }
   answer$next_n <- further$next_n %||% NA_integer_
   list(
@@ -142,18 +141,19 @@ answer_from_pilot <- function(forecasts, goal, evidence, spread_from, noise, nee
 # How many more pilot samples would more likely than not give a verdict, and that `chance`.
 #
 # Today's forecast at the largest size is taken as a standard normal, by its ranks. A larger pilot
-# leaves `narrowing(size)` of its spread, and moves its centre by the rest.
-further_samples <- function(forecasts, goal, pilot_size, narrowing, noise) {
+# leaves a share of its spread, and moves its centre by the rest.
+further_samples <- function(forecasts, goal, pilot_size, larger, lacks_signal) {
   largest <- max(forecasts$n)
   if (largest <= pilot_size) {
     return(list(next_n = NA_integer_))
   }
   sizes <- geometric_sizes(c(min(ceiling(1.1 * pilot_size), largest), largest), 60)
-  left <- pmin(narrowing(sizes), 0.999)
+  ahead <- larger(c(pilot_size, sizes))
+  left <- pmin(ahead$spread[-1] / ahead$spread[1], 0.999)
   moved <- sqrt(1 - left^2)
   target <- stats::qnorm(1 - forecasts$chance[match(largest, forecasts$n)])
-  named <- pmax(target + left * stats::qnorm(goal$assurance %||% 0.5), stats::qnorm(noise))
-  chance <- stats::pnorm(-named / moved) +
+  named <- stats::pnorm(-(target + left * stats::qnorm(goal$assurance %||% 0.5)) / moved)
+  chance <- pmin(named, if (lacks_signal) ahead$signal[-1] else 1) +
     stats::pnorm((target + left * stats::qnorm(faint_chance)) / moved)
   enough <- c(which(chance >= 0.5), length(sizes))[1]
   list(next_n = rounded_size(sizes[enough] - pilot_size), chance = chance[enough])

@@ -51,9 +51,8 @@ plan_discovery <- function(
   goal <- read_goal(target, assurance, c("genes", "power"))
   goal$fdr <- check_number(fdr, 0, 0.5, open = "lower")
   goal$features <- read_features(features)
-  pilot <- without_wild_samples(read_regression(x, y, assay, covariates, subject, transform))
+  pilot <- checked_pilot(read_regression(x, y, assay, covariates, subject, transform))
   n <- read_sizes(n, pilot_sizes(count_subjects(pilot)))
-  check_pilot_samples(pilot)
   found <- associate_genes(pilot, threads)
   evidence <- c(summarise_association(found), subjects = count_subjects(pilot))
   plan <- c(

@@ -68,6 +68,11 @@ read_share <- function(value, n, arg) {
   if (is_count) {
     return(check_count(value, upper = n - (arg == "cases"), arg = arg) / n)
   }
+  if (isTRUE(value[1] > 1)) {
+    refuse(
+      "Give {.arg {arg}} as a share, such as 0.3. A number of them needs the study's {.arg n}."
+    )
+  }
   check_number(value, 0.001, if (arg == "cases") 0.999 else 1, arg = arg)
 }
 
@@ -125,6 +130,7 @@ plan_from_known <- function(known, n, goal, constants = curve_constants()) {
     forecasts = forecasts,
     answer = answer_target(forecasts, goal),
     known = known,
+    unaided = is_met_unaided(chance, goal, forecast$no_skill(y)),
     trait = family_of(known)$label,
     shares = known$shares,
     prior = constants[c("traits", "cohorts")]

@@ -104,7 +104,7 @@ method_sentence <- function(plan) {
   }
   evidence <- c(
     if (has_pilot(plan)) "the pilot",
-    if (!is.null(plan[["known"]])) known_words(plan$known)
+    if (!is.null(plan[["known"]]) && !isTRUE(plan[["conflict"]])) known_words(plan$known)
   )
   paste0(
     "We fitted a learning curve (after Daetwyler et al., 2008) to ",
@@ -139,8 +139,12 @@ verdict_sentences <- function(plan) {
         "."
       ),
       interval_sentence(plan),
-      if (isFALSE(plan[["needs_signal"]]) && is.null(plan[["known"]])) {
-        paste0("That target is met without the ", feature_word(plan), ".")
+      if (plan[["unaided"]] %||% isFALSE(plan[["needs_signal"]])) {
+        paste0(
+          "That target is met without the ",
+          feature_word(plan),
+          ", so it says nothing of them."
+        )
       }
     )
   } else if (answer$verdict == "out of reach") {
@@ -171,7 +175,7 @@ lacks_signal <- function(plan) isFALSE(plan[["signal"]]) && !isFALSE(plan[["need
 
 interval_sentence <- function(plan) {
   answer <- plan$answer
-  if (isTRUE(answer$n_upper > answer$n_lower)) {
+  if (length(plan$n) > 1 && isTRUE(answer$n_upper > answer$n_lower)) {
     paste0(
       "The 80% interval for the size that just reaches it runs from ",
       commas(answer$n_lower),
@@ -275,7 +279,14 @@ site_sentence <- function(plan) {
     if (site_loss(sites) >= 0.005) {
       paste0(", so a new site may lose about ", shown(site_loss(sites)), ".")
     } else {
-      ", so the pilot shows no loss at a new site."
+      ", so leaving a site out cost nothing."
+    },
+    if (pilot_scores(plan)[[metric]] - site_mean(sites, "mixed") > 0.05) {
+      paste(
+        " Accuracy within sites is clearly below the",
+        shown(pilot_scores(plan)[[metric]]),
+        "over all samples, so part of the forecast comes from differences between sites."
+      )
     }
   )
 }
@@ -294,6 +305,7 @@ assumption_sentences <- function(plan) {
         "We assume independent ",
         size_unit(plan),
         " from the same population, measured in the same way",
+        repeat_words(plan),
         if (length(plan[["shares"]]) > 0) paste(", with the same share of", names(plan$shares)[1]),
         "."
       )
@@ -354,7 +366,9 @@ target_advice <- function(plan) {
   value <- forecast_at(plan, "assured", max(plan$n))
   if (!is.null(plan$assurance) && isTRUE(value > 0)) {
     paste0(
-      "With that assurance, ",
+      "With ",
+      stated_percent(plan$assurance),
+      " assurance, ",
       commas(max(plan$n)),
       " ",
       size_unit(plan),

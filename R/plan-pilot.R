@@ -1,8 +1,7 @@
 # A plan from a pilot: its evidence, turned into one set of draws for every metric and method.
 
 plan_from_pilot <- function(pilot, known, n, goal, methods, threads) {
-  pilot <- without_wild_samples(pilot)
-  check_pilot_samples(pilot)
+  pilot <- checked_pilot(pilot)
   model <- new_resampling_model(pilot, threads)
   model$sites <- pilot[["sites"]]
   model <- in_own_order(model)
@@ -125,17 +124,14 @@ forecast_pilot <- function(evidence, trait, known, n, goal, methods, constants) 
   metrics <- lapply(fitted, `[[`, "metrics")
   table <- accuracy_table(metrics, sizes, goal, forecast$no_skill(y), alone, lowest)
 
-  unaided <- if (!is.null(alone)) {
-    accuracy_table(list(none = alone), sizes, goal, forecast$no_skill(y), alone)$forecasts
-  }
+  unaided <- is_met_unaided(alone %||% chance, goal, forecast$no_skill(y))
   leader <- fitted[[which.max(vapply(fitted, `[[`, 0, "estimate"))]]
   plan <- answer_from_pilot(
     table$forecasts,
     goal,
     evidence,
-    function(pilots) spread_after(leader, seen, pilots, max(n), constants),
-    noise = leader$curves$weights[1],
-    needs_signal = !is_known && (is.null(unaided) || is.na(answer_target(unaided, goal)$n))
+    function(pilots) larger_pilots(leader, seen, pilots, max(n), constants),
+    needs_signal = !is_known && !unaided
   )
   at_size <- match(leading_methods(table$forecasts, plan$answer)$n[1], sizes)
   centres <- vapply(fitted, function(own) stats::median(own$draws[, at_size]), 0)
@@ -149,10 +145,22 @@ forecast_pilot <- function(evidence, trait, known, n, goal, methods, constants) 
       ),
       observed = observed_metrics(evidence, names(methods), goal, forecast$no_skill(y), table$best),
       known = known,
+      unaided = unaided,
       conflict = !is.null(known) && !is_known,
       prior = constants[c("traits", "cohorts")]
     )
   )
+}
+
+# Whether the target is met by `metrics` that owe nothing to the features. Those of covariates have
+# a column for each size, and the last is the best.
+is_met_unaided <- function(metrics, goal, no_skill) {
+  metric <- names(goal$target)
+  if (length(metric) == 0 || metric %in% c("share", "gain")) {
+    return(FALSE)
+  }
+  values <- as.matrix(derive_metrics(metrics, goal, no_skill, 1)[[metric]])
+  mean(direction(metric) * (values[, ncol(values)] - goal$target) >= 0) >= (goal$assurance %||% 0.5)
 }
 
 # A pilot with no signal cannot rule noise out, so its 80% interval is moved down to reach that. It
@@ -171,8 +179,8 @@ shape_evidence <- function(forecast, evidence, name, y, goal, constants) {
 }
 
 # The spread of the forecast at a `size`, if the pilot had as many subjects as `pilots` and showed
-# what is now expected of it.
-spread_after <- function(fitted, seen, pilots, size, constants) {
+# what is now expected of it; and the chance of a signal, whose test is about that of a correlation.
+larger_pilots <- function(fitted, seen, pilots, size, constants) {
   tried <- exp(seq(log(min(pilots)), log(max(pilots)), length.out = min(length(pilots), 5)))
   curves <- fitted$curves
   seen$subjects <- tried
@@ -184,7 +192,12 @@ spread_after <- function(fitted, seen, pilots, size, constants) {
   fisher <- c(to_fisher(curve_strengths(curves, size, seen$genes, constants)))
   centres <- c(weights %*% fisher)
   spreads <- sqrt(pmax(c(weights %*% fisher^2) - centres^2, 1e-6))
-  if (length(tried) == 1) spreads else stats::approx(log(tried), spreads, log(pilots), rule = 2)$y
+  powers <- stats::pnorm(
+    sqrt(tried * seen$information * at_pilots) - stats::qnorm(1 - signal_level)
+  )
+  lapply(list(spread = spreads, signal = c(powers %*% curves$weights)), function(values) {
+    stats::approx(log(tried), values, log(pilots), rule = 2)$y
+  })
 }
 
 # The sizes of a table, and a last that stands for any number of samples.

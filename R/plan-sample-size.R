@@ -34,11 +34,9 @@
 #' * `"uncertain"`: anything between. A small pilot often shows nothing where a study would predict
 #'   well, so the plan gives the chance that more pilot samples would tell.
 #'
-#' **Checks.** Up to three samples that lie six times as far out as the rest, in the features or in
-#' the trait, are named and left out. A pilot is refused if it has identical samples, samples that
-#' look like undeclared repeats of one subject, or a column that gives the trait away. `I(x)`
-#' overrules all of those. Repeats are known by being alike and sharing their trait, so relatives
-#' who share it can be refused too; give their family as `subject`.
+#' **Checks.** A pilot goes through every check of [check_data()]. Up to three samples that are far
+#' from all others are named and left out. A pilot is refused if it has identical samples, samples
+#' that look like undeclared repeats of one subject, or a column that gives the trait away.
 #'
 #' @section Targets:
 #' | Name | Traits | Meaning, on new samples |

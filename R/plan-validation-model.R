@@ -28,7 +28,7 @@ model_to_validate <- function(x, specificity) {
   model$values <- with_set_values(model, model$values)
   doubts <- c(model$doubts, lapply(model$values, `*`, 0))
   model$doubts <- doubts[names(model$values)]
-  replace(model, "subjects", list(model[["subjects"]]))
+  model
 }
 
 # The threshold sets the specificity, and the model is taken to be calibrated.
@@ -50,7 +50,12 @@ known_to_validate <- function(known, specificity) {
     shares = known$shares,
     specificity = specificity,
     values = replace(values, names(known$accuracy), known$accuracy),
-    source = "as stated"
+    doubts = sampling_doubts(known, values, known$n),
+    source = paste0(
+      "going by the stated ",
+      metric_noun(names(known$accuracy)),
+      if (is.finite(known$n)) paste(" of a study of", commas(known$n))
+    )
   )
 }
 
@@ -71,11 +76,16 @@ fit_to_validate <- function(fit, specificity) {
     source = paste("as it did when cross-validated on", commas(NROW(fit$y)), "samples")
   )
   model$values <- held_out_values(model)
-  scored <- intersect(forecast$metrics, names(model$values))
-  model$doubts <- lapply(forecast$precision[scored], function(own) {
-    sqrt(own$variance(lapply(model$values, as_share), counted_share(model$shares)) / NROW(fit$y))
-  })
+  model$doubts <- sampling_doubts(model, model$values, NROW(fit$y))
   model
+}
+
+# The standard errors of accuracies that were measured on `n` subjects.
+sampling_doubts <- function(model, values, n) {
+  forecast <- forecast_of(model)
+  lapply(forecast$precision[intersect(forecast$metrics, names(forecast$precision))], function(own) {
+    sqrt(own$variance(lapply(values, as_share), counted_share(model$shares)) / n)
+  })
 }
 
 plan_to_validate <- function(plan, specificity) {
@@ -97,6 +107,15 @@ plan_to_validate <- function(plan, specificity) {
       (at_size(metric, "_upper") - at_size(metric, "_lower")) / (2 * stats::qnorm(0.9))
     }),
     held_out = plan[["held_out"]],
-    source = paste("as forecast for a training study of", commas(size), size_unit(plan))
+    samples = plan[["samples"]],
+    source = paste0(
+      "as forecast for a training study of ",
+      commas(size),
+      " ",
+      size_unit(plan),
+      if (lacks_signal(plan)) {
+        " (but the pilot showed no clear signal, so the model may be no better than chance)"
+      }
+    )
   )
 }

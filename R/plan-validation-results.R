@@ -3,7 +3,7 @@
 #' @export
 tidy.omicsplan_validation_plan <- function(x, ...) {
   check_no_dots(...)
-  x$criteria[names(x$criteria) != "spread"]
+  x$criteria[setdiff(names(x$criteria), c("spread", "needed"))]
 }
 
 #' @export
@@ -64,7 +64,7 @@ format.omicsplan_validation_plan <- function(x, ...) {
   needs <- function(criterion) {
     opening <- capitalise(criterion_words(x, criterion))
     if (!is.na(criterion$n)) {
-      paste0(opening, " needs ", commas(criterion$n), " ", size_unit(x), ".")
+      paste0(opening, " needs ", commas(criterion$needed), " ", size_unit(x), ".")
     } else if (criterion$criterion == "above" && criterion$expected <= criterion$value) {
       paste(opening, "is out of reach, as the model is not expected to exceed that value.")
     } else if (criterion$criterion == "above" && !is.null(x$assurance)) {
@@ -86,6 +86,14 @@ format.omicsplan_validation_plan <- function(x, ...) {
       "."
     ),
     vapply(vctrs::vec_chop(criteria), needs, ""),
+    if (isTRUE(n > max(criteria$needed))) {
+      paste0(
+        "Such intervals need at least 20 ",
+        size_unit(x),
+        if (length(x$shares) > 0) paste(" and 10", names(which.min(x$shares))),
+        " to be trusted."
+      )
+    },
     if (!is.na(n)) {
       intervals <- paste(
         shown(ends$lower),
@@ -113,7 +121,9 @@ format.omicsplan_validation_plan <- function(x, ...) {
     paste0(
       "We assume independent ",
       size_unit(x),
-      " from the population that the model is meant for."
+      " from the population that the model is meant for",
+      sub(" and as often", ", sampled as often as in the pilot", repeat_words(x)),
+      "."
     ),
     credit_sentence(x)
   )
@@ -125,7 +135,11 @@ autoplot.omicsplan_validation_plan <- function(object, ...) {
   check_no_dots(...)
   criteria <- object$criteria
   n <- max(criteria$n)
-  reach <- if (all(is.na(criteria$n))) c(50, 2000) else range(criteria$n, na.rm = TRUE)
+  reach <- if (all(is.na(criteria$n))) {
+    c(50, 2000)
+  } else {
+    range(criteria$n, criteria$needed, na.rm = TRUE)
+  }
   sizes <- geometric_sizes(c(max(reach[1] / 4, 10), reach[2] * 4), 60)
   is_width <- criteria$criterion == "width"
   criteria$panel <- in_order(paste0(
@@ -136,11 +150,11 @@ autoplot.omicsplan_validation_plan <- function(object, ...) {
   curves <- vctrs::vec_rbind(
     !!!lapply(vctrs::vec_chop(criteria), function(criterion) {
       reached <- if (criterion$criterion == "width") {
-        criterion$value * sqrt(criterion$n / sizes)
+        criterion$value * sqrt(criterion$needed / sizes)
       } else if (is.na(criterion$n)) {
         validation_interval(criterion, sizes)$lower
       } else {
-        criterion$expected - (criterion$expected - criterion$value) * sqrt(criterion$n / sizes)
+        criterion$expected - (criterion$expected - criterion$value) * sqrt(criterion$needed / sizes)
       }
       new_table(panel = criterion$panel, n = sizes, reached = reached)
     })

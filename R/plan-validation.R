@@ -96,7 +96,10 @@ plan_validation <- function(
   )
   structure(
     c(
-      model[c("family", "shares", "specificity", "source", "subjects")],
+      model[intersect(
+        c("family", "shares", "specificity", "source", "subjects", "samples"),
+        names(model)
+      )],
       list(
         criteria = vctrs::vec_rbind(!!!unname(criteria)),
         assurance = assurance,
@@ -145,7 +148,8 @@ validation_criterion <- function(criterion, metric, value, model, assurance) {
     expected = model$values[[metric]],
     n = as_size(max(n, 20, ceiling(10 / model$shares - 1e-9))),
     inflation = inflation,
-    spread = expected
+    spread = expected,
+    needed = as_size(n)
   )
 }
 

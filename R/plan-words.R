@@ -41,6 +41,13 @@ feature_count <- function(plan, count = plan$genes) {
 
 size_unit <- function(plan) if (is.null(plan[["subjects"]])) "samples" else "subjects"
 
+# How often a pilot's subjects were sampled, which a study is taken to match.
+repeat_words <- function(plan) {
+  if (isTRUE(plan[["samples"]] > 1.1 * plan[["subjects"]])) {
+    paste0(" and as often (", format(round(plan$samples / plan$subjects, 1)), " samples each)")
+  }
+}
+
 size_and_counts <- function(plan, size) {
   counts <- subject_counts(plan, size)
   parts <- paste(

@@ -30,6 +30,7 @@ assign_guides <- function(counts, targets = NULL, assay = NULL) {
   table <- read_table(counts, "counts", assay)
   targets <- read_sheet(targets, if (table$settled) NULL else table, "targets")
   table <- orient_guide_counts(table, targets)
+  run_checks("table", table, checks = "totals")
   check_finite(table, "counts")
   position <- cpp_first_non_count(stored_numbers(table$values))
   if (position > 0) {

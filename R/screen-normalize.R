@@ -44,7 +44,8 @@ normalize_counts <- function(
   covariates <- read_sheet(covariates, table, "covariates")
   table <- orient(table, "counts", covariates)
   check_finite(table, "counts")
-  if (!holds_counts(table)) {
+  is_whole <- cpp_first_non_count(stored_numbers(table$values)) == 0
+  if (!is_whole && (min(stored_numbers(table$values)) < 0 || table_kind(table, TRUE) != "counts")) {
     refuse(c(
       "{.arg counts} has {locate(table, cpp_first_non_count(stored_numbers(table$values)))}, which
        is not a count.",

@@ -6,6 +6,7 @@ local({
     ls(package, pattern = "^(as\\.matrix|augment|predict|summary|tidy)\\.omicsplan_"),
     "assign_guides",
     "beta_pattern",
+    "check_data",
     "check_design",
     "check_screen",
     "choose_factors",

@@ -18,7 +18,7 @@ cov_blocks(genes = 1000, size = 50, correlation = 0.5)
 
 cov_matrix(sigma, threads = NULL)
 
-cov_sample(x, assay = NULL, threads = NULL)
+cov_sample(x, assay = NULL, threads = NULL, transform = "auto")
 
 cov_network(fit)
 }
@@ -36,6 +36,11 @@ cov_network(fit)
 \item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
 
 \item{assay}{Which assay or layer of a container to use.}
+
+\item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
+\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
+and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
+says so in a message; see \link{omicsplan_inputs}.}
 
 \item{fit}{A fit from \code{\link[=fit_network]{fit_network()}}.}
 }

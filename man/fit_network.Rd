@@ -11,7 +11,8 @@ fit_network(
   reweight = 5,
   gamma = 0.5,
   assay = NULL,
-  threads = NULL
+  threads = NULL,
+  transform = "auto"
 )
 }
 \arguments{
@@ -28,6 +29,11 @@ fit_network(
 \item{assay}{Which assay or layer of a container to use.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+
+\item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
+\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
+and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
+says so in a message; see \link{omicsplan_inputs}.}
 }
 \value{
 A fit with the methods in \link{network_fit}.

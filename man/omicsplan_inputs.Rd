@@ -17,6 +17,9 @@ data frame gives the names of its rows. Wholly empty rows and columns are left o
 \code{EList}, or a Seurat object or assay, where genes are rows. If it has several assays or layers,
 name one in \code{assay}; for Seurat that is a layer such as \code{"data"}, an assay such as \code{"RNA"}, or
 both as \code{"RNA/data"}. Split layers are joined.
+\item A \code{phyloseq} object or its \code{otu_table}. A 10x matrix that has guides or antibodies among its
+genes, as a list from Seurat's \code{Read10X()} or with a \code{Type} in its \code{rowData}. The other types
+are set aside, and \code{guides} can name one, such as \code{"CRISPR Guide Capture"}.
 \item A matrix on disk, such as a \code{DelayedArray}. It is read in blocks, and sparse counts stay
 sparse.
 }
@@ -25,6 +28,36 @@ A regression or a plan imputes a missing value, or a missing code that a haven c
 with its gene's mean in each training set. Networks and screens refuse them, and all refuse
 infinite values. Constant genes are kept, but take no part in a fit. Identical genes are named in
 a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{make.unique()}}.
+
+A long table, with a row for each sample and feature, is refused with the line that widens it.
+\code{\link[=check_data]{check_data()}} shows how data were read, and lists every check.
+}
+
+\section{What was measured}{
+\tabular{lll}{
+   Kind \tab Known by \tab Becomes \cr
+   \code{"counts"} \tab Whole numbers with a long tail, or estimated counts with decimals \tab \verb{log2(1 + counts per million)} \cr
+   \code{"proportions"} \tab Skewed values with equal totals, such as TPM \tab \verb{log2(1 + values per million)} \cr
+   \code{"intensities"} \tab Other values that are never negative, and are skewed or span decades \tab \code{log2(1 + value / floor)} \cr
+   \code{"none"} \tab Logarithms, genotypes, scores, percentages, spectra; under 20 features \tab Itself \cr
+}
+
+
+A message names the kind, and \code{transform} overrules it. The \code{floor} is a value below nearly all
+that were measured.
+
+A library's size is its median ratio to the training samples' mean profile, as in DESeq2, so a
+few abundant genes cannot move it. New samples are sized against the same profile. It is made
+once, without the trait, and not again in each fold. A container's \code{norm.factors}, size factors or
+offsets are used in its place. A table in which over 60\% of the values are zero, as in most
+microbiomes, is scaled by its totals. Intensities of under 100 features are not scaled.
+
+New data on another scale than the training data are refused. A new value that lies further from
+its feature's training mean than any training value could (10 standard deviations, or the square
+root of the number of samples) is drawn in to that distance. \code{I(newdata)} overrules both.
+
+A screen's counts become Pearson residuals, as in \code{\link[=normalize_counts]{normalize_counts()}}. Its proportions and
+intensities are treated as above, unless they are wrapped in \code{\link[=I]{I()}}.
 }
 
 \section{What is not data}{
@@ -35,13 +68,14 @@ a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{m
    PLINK's first six columns; a cell's \code{nCount_RNA}, \code{percent.mt} and the like \tab Left out \cr
    A counting tool's summaries, such as \verb{__no_feature} or \code{N_unmapped} \tab Left out \cr
    A trait's own column, in a data frame; in a regression, a decimal among read counts \tab Refused \cr
+   A code for missing calls among genotypes \tab Refused \cr
    A total; a column that numbers the rows; a sample unlike the others \tab Refused \cr
    A factor or text with labels such as 1, 2 and 3, beside numeric genes \tab Refused \cr
 }
 
 
 Wrap a table in \code{\link[=I]{I()}} to say that it holds only data, with samples in rows. Wrap one column of a
-data frame to say that it is a gene.
+data frame to say that it is a gene. \code{\link[=overrule]{overrule()}} turns off one check alone.
 }
 
 \section{Genes in rows}{
@@ -67,13 +101,18 @@ trait is missing are left out. So are those with a negative code, such as PLINK'
 lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
 the trait in \code{\link[=I]{I()}} to take every value as it is.
 
+In a trait or a covariate, \code{"[Not Available]"}, \code{"unknown"} and the like are missing values.
+Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with capitals
+first, on every computer, so give a factor to choose which class is second. A date may be given as
+a time in new data, and the other way round.
+
 A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
 or 1 without gaps, with several samples each), or if it is called \code{batch}, \code{plate}, \code{site} or the
 like. A message says so; wrap it in \code{\link[=I]{I()}} for a slope.
 
 Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
 label such as Cell Ranger's \code{"A|B"} is two guides, and cells that have no row in a table of
-barcodes are left out.
+barcodes are left out. A table of two columns may have a row for each cell and guide.
 }
 
 \examples{

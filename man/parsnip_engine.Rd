@@ -2,12 +2,15 @@
 % Please edit documentation in R/parsnip.R
 \name{parsnip_engine}
 \alias{parsnip_engine}
+\alias{tidy.omicsplan_engine}
 \title{The parsnip engine}
 \usage{
 parsnip_engine(x, y, penalty = NULL, mixture = 1, ...)
+
+\method{tidy}{omicsplan_engine}(x, penalty = NULL, ...)
 }
 \arguments{
-\item{x, y}{The predictors and the outcome, from parsnip.}
+\item{x, y}{The predictors and the outcome, from parsnip. For \code{tidy()}, \code{x} is the fit.}
 
 \item{penalty, mixture}{As in the model's specification.}
 
@@ -24,7 +27,8 @@ with \code{\link[=fit_penalized]{fit_penalized()}}. It is there once both packag
 \code{penalty} and \code{mixture} are \code{lambda} and \code{alpha}. One path is computed for each \code{mixture}, and
 serves every \code{penalty} that is tuned. As with the glmnet engine, a penalty beyond an end of the
 path gives that end's fit; \code{set_engine("omicsplan", lambda = )} sets another path. Without a
-\code{penalty}, cross-validation chooses one. Read counts are fitted as the recipe leaves them.
+\code{penalty}, cross-validation chooses one. The matrix is fitted as the recipe leaves it: no column
+is dropped, and read counts are not normalised. \code{tidy()} gives the coefficients at any \code{penalty}.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -53,9 +53,10 @@ times.}
 
 \item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
 
-\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
-message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-least 20 genes. Counts beside a few other values are refused. \code{"none"} fits any as they are.}
+\item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
+\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
+and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
+says so in a message; see \link{omicsplan_inputs}.}
 
 \item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
 penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
@@ -118,11 +119,9 @@ is needed if an accuracy is known, or if the covariates alone meet the target.
 well, so the plan gives the chance that more pilot samples would tell.
 }
 
-\strong{Checks.} Up to three samples that lie six times as far out as the rest, in the features or in
-the trait, are named and left out. A pilot is refused if it has identical samples, samples that
-look like undeclared repeats of one subject, or a column that gives the trait away. \code{I(x)}
-overrules all of those. Repeats are known by being alike and sharing their trait, so relatives
-who share it can be refused too; give their family as \code{subject}.
+\strong{Checks.} A pilot goes through every check of \code{\link[=check_data]{check_data()}}. Up to three samples that are far
+from all others are named and left out. A pilot is refused if it has identical samples, samples
+that look like undeclared repeats of one subject, or a column that gives the trait away.
 }
 \section{Targets}{
 \tabular{lll}{

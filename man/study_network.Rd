@@ -50,9 +50,10 @@ Welch's test.}
 \item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
 stay on one side of every split.}
 
-\item{transform}{With \code{"auto"}, read counts become \verb{log2(1 + counts per million)}, with a
-message, and new data are treated alike. Counts are whole numbers from 0 to above 8, in at
-least 20 genes. Counts beside a few other values are refused. \code{"none"} fits any as they are.}
+\item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
+\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
+and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
+says so in a message; see \link{omicsplan_inputs}.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}.

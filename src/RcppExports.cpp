@@ -229,6 +229,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_library_ratios
+Rcpp::List cpp_library_ratios(SEXP x, SEXP genes, SEXP reference, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_library_ratios(SEXP xSEXP, SEXP genesSEXP, SEXP referenceSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type genes(genesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type reference(referenceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_library_ratios(x, genes, reference, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_regression
 Rcpp::List cpp_fit_regression(SEXP x, const Rcpp::List& trait, SEXP factors, SEXP folds, const Rcpp::List& method, bool keeps_path, const Rcpp::List& job);
 RcppExport SEXP _omicsplan_cpp_fit_regression(SEXP xSEXP, SEXP traitSEXP, SEXP factorsSEXP, SEXP foldsSEXP, SEXP methodSEXP, SEXP keeps_pathSEXP, SEXP jobSEXP) {
@@ -406,6 +419,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_root", (DL_FUNC) &_omicsplan_cpp_root, 4},
     {"_omicsplan_cpp_associate", (DL_FUNC) &_omicsplan_cpp_associate, 4},
     {"_omicsplan_cpp_draw_folds", (DL_FUNC) &_omicsplan_cpp_draw_folds, 3},
+    {"_omicsplan_cpp_library_ratios", (DL_FUNC) &_omicsplan_cpp_library_ratios, 4},
     {"_omicsplan_cpp_fit_regression", (DL_FUNC) &_omicsplan_cpp_fit_regression, 7},
     {"_omicsplan_cpp_model_population", (DL_FUNC) &_omicsplan_cpp_model_population, 3},
     {"_omicsplan_cpp_data_population", (DL_FUNC) &_omicsplan_cpp_data_population, 3},

@@ -2,6 +2,7 @@
 
 #include "bind.h"
 #include "core/data/folds.h"
+#include "core/data/library_sizes.h"
 #include "core/parallel.h"
 #include "core/study/replicate.h"
 
@@ -106,6 +107,22 @@ Rcpp::NumericMatrix from_sample(const Sample& sample, SEXP genes) {
 Rcpp::IntegerVector cpp_draw_folds(const Rcpp::List& trait, int count, double seed) {
   return from_indices(draw_folds(view_dense(trait["y"]), to_outcome(trait).family,
                                  to_indices(trait["subjects"]), count, to_seed(seed)));
+}
+
+// Without a `reference`, it is made from `x`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_library_ratios(SEXP x, SEXP genes, SEXP reference, const Rcpp::List& job) {
+  const Columns columns = view_columns(x);
+  const Indices used = to_indices(genes);
+  VectorF profile = to_vector(reference).cast<float>();
+  VectorD ratios;
+  run_job(job, [&] {
+    const MatrixF logs = logs_by_sample(columns, used);
+    if (profile.size() == 0) profile = reference_profile(logs);
+    ratios = library_ratios(logs, profile);
+  });
+  return Rcpp::List::create(Named("ratios") = from_vector(ratios),
+                            Named("reference") = from_vector(profile));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,5 +1,5 @@
-# Rscript tools/packages.R list|install run|test|develop|cross
-# Lists the missing R packages by their Debian names, or installs them into .library.
+# Rscript tools/packages.R list|install|parsnip run|test|develop|cross
+# Lists the missing R packages by their Debian names, or installs them, or parsnip, into .library.
 
 action <- commandArgs(TRUE)[1]
 level <- commandArgs(TRUE)[2]
@@ -33,21 +33,27 @@ bioconductor <- c(
   "DESeq2",
   "edgeR",
   "limma",
+  "phyloseq",
   "S4Vectors",
   "SingleCellExperiment",
   "SummarizedExperiment"
 )
 optional <- c(bioconductor, "parsnip", "rsample", "tune", "workflows")
 
-if (action == "list") {
-  cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))
-} else if (length(setdiff(missing, optional)) > 0) {
+install <- function(packages, library) {
   if (getOption("repos")[["CRAN"]] == "@CRAN@") {
     utils::chooseCRANmirror(ind = 1)
   }
-  utils::install.packages(
-    setdiff(missing, optional),
-    lib = ".library",
-    Ncpus = parallel::detectCores()
-  )
+  dir.create(library, showWarnings = FALSE)
+  utils::install.packages(packages, lib = library, Ncpus = parallel::detectCores())
+}
+
+if (action == "list") {
+  cat(sprintf("r-%s-%s", ifelse(missing %in% bioconductor, "bioc", "cran"), tolower(missing)))
+} else if (action == "parsnip") {
+  if ("parsnip" %in% missing && !dir.exists(".library/parsnip-lib/parsnip")) {
+    install("parsnip", ".library/parsnip-lib")
+  }
+} else if (length(setdiff(missing, optional)) > 0) {
+  install(setdiff(missing, optional), ".library")
 }

@@ -23,7 +23,7 @@ new_task <- function(cohort, label, y, name) {
   known <- !is.na(y)
   x <- cohort$x[known, ]
   list(
-    x = if (omicsplan:::holds_reads(x + 0)) omicsplan:::log_cpm(x) else x,
+    x = suppressMessages(omicsplan:::read_regression(I(x), seq_len(nrow(x))))$x,
     y = if (is.factor(y)) droplevels(y[known]) else y[known],
     subject = if (any(grepl("REPEATED", cohort$note))) as.character(cohort$groups[known]),
     cohort = label,

@@ -54,7 +54,7 @@ test_that("batches coded by numbers are categories", {
 
 test_that("corrected counts are counts, and normalised values are not", {
   counts <- as.matrix(screen$y)
-  is_counts <- function(values) holds_counts(list(values = values, flipped = FALSE))
+  is_counts <- function(values) table_kind(list(values = values, flipped = FALSE), TRUE) == "counts"
   ambient <- withr::with_seed(1, runif(length(counts), 0, 0.3))
   expect_true(is_counts(0.97 * counts))
   expect_true(is_counts(pmax(counts - ambient, 0)))
@@ -71,7 +71,7 @@ test_that("corrected counts are counts, and normalised values are not", {
 
 test_that("a real screen's logarithms are not counts", {
   counts <- real_data("gasperini.rds")$counts
-  is_counts <- function(values) holds_counts(list(values = values, flipped = FALSE))
+  is_counts <- function(values) table_kind(list(values = values, flipped = FALSE), TRUE) == "counts"
   expect_true(is_counts(0.9 * counts))
   for (total in c(100, 1e4, 1e6)) {
     expect_false(is_counts(log1p(total * counts / pmax(Matrix::rowSums(counts), 1))))

@@ -144,3 +144,14 @@ test_that("a plan says what is lost at a site that was left out", {
   expect_near(glance(shared)$site_loss, 0, 0.03)
   expect_refusal(plan_sample_size(x, site > 2, site = site), "sites")
 })
+
+test_that("a target that needs no model is called so, and a few more samples do not settle noise", {
+  trivial <- plan_sample_size(
+    known_accuracy(auc = 0.8, n = 200, cases = 0.1),
+    target = c(accuracy = 0.85)
+  )
+  expect_match(text_of(trivial), "met without the features")
+  withr::local_seed(1)
+  plan <- plan_sample_size(matrix(rnorm(60 * 100), 60), 1:60 <= 18, target = c(accuracy = 0.705))
+  expect_gte(glance(plan)$next_n, 30)
+})

@@ -85,7 +85,7 @@ test_that("missing values and declared repeats get a clean pilot no refusal", {
   withr::local_seed(1)
   for (draw in 1:20) {
     x <- replace(matrix(rnorm(4000), 100), runif(4000) < 0.03, NA)
-    expect_no_error(check_pilot_samples(quietly(read_regression(x, round(rnorm(100, 25, 4), 2)))))
+    expect_no_error(checked_pilot(quietly(read_regression(x, round(rnorm(100, 25, 4), 2)))))
   }
   cohort <- real_data("cohorts/ibd_gevers.rds")
   rows <- withr::with_seed(1, sample(451, 150))
@@ -94,7 +94,7 @@ test_that("missing values and declared repeats get a clean pilot no refusal", {
     cohort$traits$sample_type[rows],
     subject = cohort$groups[rows]
   ))
-  expect_no_error(check_pilot_samples(pilot))
+  expect_no_error(checked_pilot(pilot))
 })
 
 test_that("paired subjects count among both cases and controls", {

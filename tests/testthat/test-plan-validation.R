@@ -94,3 +94,14 @@ test_that("what cannot be validated is said", {
   )
   expect_refusal(plan_validation(plan_discovery(data$x, data$y)), "must come from")
 })
+
+test_that("a small known study leaves doubt, and few cases raise a size but not its curve", {
+  assured <- function(n) {
+    size_for(known_accuracy(auc = 0.8, n = n), above = c(auc = 0.7), assurance = 0.8)
+  }
+  expect_gt(assured(100), 1.2 * assured(Inf))
+  rare <- plan_validation(known_accuracy(auc = 0.8, cases = 0.02), c(specificity = 0.1))
+  expect_match(text_of(rare), "needs 142 samples.*10 cases.*With 500 samples")
+  curve <- ggplot2::layer_data(autoplot(rare))
+  expect_near(approx(curve$x, curve$y, log10(142))$y, 0.1, 0.001)
+})

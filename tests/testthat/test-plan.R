@@ -215,8 +215,8 @@ test_that("real repeated visits are noticed, and one visit of each patient is no
   read <- function(rows) read_regression(cohort$x[rows, ], cohort$traits$condition[rows])
   for (draw in 1:5) {
     rows <- which(cohort$groups %in% sample(cohort$groups[visit == 3], 25) & visit <= 3)
-    expect_refusal(check_pilot_samples(read(rows)), "repeated measures")
-    expect_no_error(check_pilot_samples(suppressMessages(read(sample(which(visit == 1), 75)))))
+    expect_refusal(checked_pilot(read(rows)), "repeated measures")
+    expect_no_error(checked_pilot(suppressMessages(read(sample(which(visit == 1), 75)))))
   }
 })
 

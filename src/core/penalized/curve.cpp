@@ -46,12 +46,13 @@ Grid bridged(const std::vector<double>& given, double top) {
 }
 
 // The l1 penalty that zeroes every penalised gene. The margin keeps rounding from letting one in.
-double largest_gradient(const Design& design, const Split& split) {
-  const VectorF pulls = gradients(design, split, SplitSolver(design, split).residual());
+// A factor counts as at least `least_factor`.
+double largest_gradient(const Design& design, const VectorF& pulls, float least_factor) {
   float largest = 1e-6F;
   for (Index variable = 0; variable < pulls.size(); ++variable) {
     const float factor = design.factors[design.gene_of(variable)];
-    if (factor > 0) largest = std::max(largest, std::abs(pulls[variable]) / factor);
+    if (factor > 0)
+      largest = std::max(largest, std::abs(pulls[variable]) / std::max(factor, least_factor));
   }
   return (1 + 1e-6) * largest * design.trait.family->units().penalty;
 }
@@ -67,9 +68,12 @@ Grid make_grid(const Design& design, const Split& whole, double alpha,
                ? grid
                : bridged(given, design.trait.family->is_quadratic() ? 0 : grid.lambdas.front());
   }
-  const double top = largest_gradient(design, whole) / alpha;
+  const VectorF pulls = gradients(design, whole, SplitSolver(design, whole).residual());
+  const double top = largest_gradient(design, pulls, 0) / alpha;
   if (!given.empty()) return bridged(given, top);
-  return log_spaced(top, top * (design.rows() > design.genes() ? 1e-4 : 1e-2));
+  // One gene with a tiny factor raises the top, and must not end the path before the others enter.
+  const double usual_top = largest_gradient(design, pulls, 0.25F) / alpha;
+  return log_spaced(top, usual_top * (design.rows() > design.genes() ? 1e-4 : 1e-2));
 }
 
 Curve::Curve(const Trait& trait, Grid grid, double alpha)
