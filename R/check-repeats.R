@@ -29,7 +29,7 @@ find_repeats <- function(data) {
   if (!is.null(data[["subjects"]]) || length(rows) < 20) {
     return(NULL)
   }
-  part <- standard_scores(data$part[rows, , drop = FALSE])
+  part <- standard_scores(common_features(data$part)[rows, , drop = FALSE])
   if (sum(colSums(part != 0) > 0) < 20) {
     return(NULL)
   }

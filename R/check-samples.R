@@ -43,6 +43,9 @@ sample_labels <- function(data, rows) {
   as.character(rownames(data$x)[rows] %||% which(data$used)[rows])
 }
 
+# A marker that only a few samples carry makes them neither wild nor alike.
+common_features <- function(part) part[, which(colMeans(part != 0, na.rm = TRUE) > 0.2), drop = FALSE]
+
 # Each column standardised, with 0 for what is missing or constant.
 standard_scores <- function(values) {
   values <- values - rep(colMeans(values, na.rm = TRUE), each = nrow(values))
@@ -159,10 +162,8 @@ in_step_with <- function(x, values) {
 
 # One mistyped value, or one failed assay, can hold most of the variation, and so decide every score.
 find_wild <- function(data) {
-  # A marker that only a few samples carry is no error.
-  common <- which(colMeans(data$part != 0, na.rm = TRUE) > 0.2)
   wild <- list(
-    features = wild_rows(data$part[, common, drop = FALSE]),
+    features = wild_rows(common_features(data$part)),
     trait = if (family_of(data)$is_quadratic) wild_rows(data$y)
   )
   rows <- sort(unique(unlist(wild)))

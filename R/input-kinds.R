@@ -66,7 +66,7 @@ value_profile <- function(part, cells) {
     raw = isTRUE((spread > 18 && fans_out) || skewed),
     most_total = max(rowSums(part, na.rm = TRUE)),
     like_reads = (whole > 0.5 && spread > 3.5 && max(positive) > 100) ||
-      (among(variances / means, 0.95) > 0.7 && (cells || spread > 18) && steps_by_read(part))
+      (among(variances / means, 0.95) > 0.7 && (cells || spread > 18 || max(positive) > 30) && steps_by_read(part))
   )
 }
 

@@ -2,7 +2,7 @@
 #
 #   Rscript inst/bench/inputs.R
 #
-# It needs OMICSPLAN_DATA, DESeq2 and edgeR, and writes inst/extdata/inputs-*.csv.
+# It needs OMICSPLAN_DATA and DESeq2, and writes inst/extdata/inputs-*.csv.
 
 library(omicsplan)
 source("inst/bench/forecast-tasks.R")
@@ -18,15 +18,14 @@ counted <- c(
   cohorts[endsWith(names(cohorts), "mirna")]
 )
 
-# The median sample's distance from DESeq2's size factor, as a share. DESeq2 needs genes with no
-# zero, so single cells are set beside edgeR.
+# The median sample's distance from DESeq2's size factor, as a share. Single nuclei are summed
+# by donor, as DESeq2 needs genes with no zero.
 size_row <- function(set, name) {
   x <- as.matrix(set$x)
-  sizes <- if (mean(x == 0) > 0.6) {
-    rowSums(x) * edgeR::calcNormFactors(t(x))
-  } else {
-    DESeq2::estimateSizeFactorsForMatrix(t(x))
+  if (!is.null(set$samples$donor) && mean(x == 0) > 0.6) {
+    x <- rowsum(x, set$samples$donor)
   }
+  sizes <- DESeq2::estimateSizeFactorsForMatrix(t(x))
   off <- function(x) {
     ours <- tidy(check_data(I(x)), "samples")$size_factor
     round(stats::median(abs(ours / sizes * exp(mean(log(sizes))) - 1)), 4)
@@ -36,7 +35,7 @@ size_row <- function(set, name) {
 }
 store(do.call(rbind, Map(size_row, counted, names(counted))), "sizes")
 
-# Clean pilots have one sample of each subject.
+# Clean pilots have one sample of each subject, and enough cases or events to plan from.
 pilot_rows <- function(name) {
   withr::local_seed(1)
   cohort <- cohorts[[name]]
@@ -49,8 +48,9 @@ pilot_rows <- function(name) {
     if (is_repeated) {
       rows <- rows[!duplicated(cohort$groups[rows])]
     }
-    rows <- utils::head(rows, sample(c(20, 30, 40, 60, 100, 150), 1))
-    checked <- tryCatch(check_data(cohort$x[rows, ], y[rows]), omicsplan_error = \(e) NULL)
+    task <- list(x = cohort$x[rows, ], y = y[rows])
+    rows <- draw_pilot(task, min(length(rows), sample(c(20, 30, 40, 60, 100, 150), 1))) %||% seq_along(rows)
+    checked <- tryCatch(check_data(task$x[rows, ], task$y[rows]), omicsplan_error = \(e) NULL)
     found <- checked$checks$check[checked$checks$status == "found"]
     data.frame(
       cohort = name,

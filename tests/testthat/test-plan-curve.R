@@ -86,8 +86,8 @@ test_that("sensitivity follows a lopsided ROC curve", {
     ill <- rep(c(TRUE, FALSE), n / 2)
     list(x = cbind(ifelse(ill, rnorm(n, 2, 2), rnorm(n)), rnorm(n)), ill = ill)
   }
-  pilot <- draw(1000)
-  forecast <- function(y) tidy(plan_sample_size(pilot$x, y, 1000, methods = "ridge"))$sensitivity
+  pilot <- draw(3000)
+  forecast <- function(y) tidy(plan_sample_size(pilot$x, y, 3000, methods = "ridge"))$sensitivity
   expect_near(forecast(pilot$ill), pnorm((2 - qnorm(0.9)) / 2), 0.06)
   expect_near(forecast(!pilot$ill), pnorm(2 + 2 * qnorm(0.1)), 0.1)
 })
