@@ -7,7 +7,7 @@ news:
 
 reference:
   - title: Plan a study
-    contents: [plan_sample_size, known_accuracy, plan_validation, plan_discovery, plan_screen, plan_results]
+    contents: [plan_sample_size, known_accuracy, plan_validation, plan_discovery, assay_model, discovery_results, plan_screen, plan_results]
   - title: Fit
     contents:
       - fit_penalized
@@ -47,7 +47,7 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [omicsplan, crispr-screen, own-studies, migrating, methods, performance]
+    contents: [omicsplan, discovery, crispr-screen, own-studies, migrating, methods, performance]
   - title: Published studies
     navbar: Published studies
     contents: [sparsity-study, network-study, screen-study]

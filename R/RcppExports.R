@@ -25,6 +25,30 @@ cpp_standardize <- function(x, job) {
     .Call(`_omicsplan_cpp_standardize`, x, job)
 }
 
+cpp_fit_genes <- function(x, basis, trait, depth_spread, job) {
+    .Call(`_omicsplan_cpp_fit_genes`, x, basis, trait, depth_spread, job)
+}
+
+cpp_bin_genes <- function(genes, freedom, points, side) {
+    .Call(`_omicsplan_cpp_bin_genes`, genes, freedom, points, side)
+}
+
+cpp_stated_calls <- function(bins, prior_freedom, studies, job) {
+    .Call(`_omicsplan_cpp_stated_calls`, bins, prior_freedom, studies, job)
+}
+
+cpp_estimated_calls <- function(effects, weights, prior_freedom, studies, job) {
+    .Call(`_omicsplan_cpp_estimated_calls`, effects, weights, prior_freedom, studies, job)
+}
+
+cpp_log_sensitivity <- function(bins, studies) {
+    .Call(`_omicsplan_cpp_log_sensitivity`, bins, studies)
+}
+
+cpp_log_counts <- function(log_rates, spread) {
+    .Call(`_omicsplan_cpp_log_counts`, log_rates, spread)
+}
+
 cpp_fit_gsfa <- function(problems, job) {
     .Call(`_omicsplan_cpp_fit_gsfa`, problems, job)
 }

@@ -16,7 +16,7 @@
 #' | `giveaway` | The trait in other units, or what its classes were cut from | Says so | Stops |
 #' | `copies` | Identical samples | Says so | Stops |
 #' | `repeats` | Undeclared repeats of a subject, or close relatives | Says so | Stops |
-#' | `wild` | Up to three samples six times as far out as the rest | Says so | Leaves them out |
+#' | `wild` | Samples six times as far out as the rest, or with next to no reads | Says so | Leaves them out |
 #'
 #' To stay fast, a fit runs the last four on 100 features and looks for repeats in its first 60
 #' samples. Plans and `check_data()` use 1,000 features and 400 samples. Repeats are known by being
@@ -187,6 +187,10 @@ autoplot.omicsplan_data_check <- function(object, colour = NULL, ...) {
       x = axes[1],
       y = axes[2],
       colour = colour,
-      caption = "Named: samples far from all others. Joined: samples that look like repeats."
+      caption = paste0(
+        if (any(samples$wild)) "Named: samples far from all others. ",
+        if (!all(is.na(samples$repeat_of))) "Joined: samples that look like repeats.",
+        ""
+      )
     )
 }

@@ -11,10 +11,13 @@ check_samples <- function(data, thorough, checks = names(data_checks())) {
 }
 
 # A plan's pilot, checked, and without its wild samples.
-checked_pilot <- function(pilot, fewest = 20) {
-  found <- withCallingHandlers(check_samples(pilot, TRUE), omicsplan_finding = function(condition) {
-    if (condition$finding$check == "wild") invokeRestart("carry_on")
-  })
+without_wild <- function(pilot, checks = names(data_checks())) {
+  found <- withCallingHandlers(
+    check_samples(pilot, TRUE, checks),
+    omicsplan_finding = function(condition) {
+      if (condition$finding$check == "wild") invokeRestart("carry_on")
+    }
+  )
   if (!is.null(found$wild)) {
     rows <- found$wild$rows
     inform(c(
@@ -22,14 +25,24 @@ checked_pilot <- function(pilot, fewest = 20) {
       i = "{found$wild$remedy} To keep every sample, give {.code overrule(x, \"wild\")}."
     ))
     pilot$wild <- sample_labels(pilot, rows)
-    pilot[c("x", "y")] <- lapply(pilot[c("x", "y")], take_rows, -rows)
+    pilot[c("x", "y", "given")] <- lapply(pilot[c("x", "y", "given")], take_rows, -rows)
+    pilot$measurement[c("sizes", "totals")] <- lapply(c("sizes", "totals"), \(name) {
+      pilot$measurement[[name]][-rows]
+    })
+    pilot$samples <- if (!is.null(pilot[["samples"]])) pilot$samples - length(rows)
     pilot$subjects <- renumber(pilot[["subjects"]][-rows])
     pilot$sites <- pilot[["sites"]][-rows, drop = TRUE]
   }
+  pilot
+}
+
+# The same, for a forecast of accuracy.
+checked_pilot <- function(pilot) {
+  pilot <- without_wild(pilot)
   subjects <- count_subjects(pilot)
-  if (subjects < fewest) {
+  if (subjects < 20) {
     refuse(
-      "A pilot of {subjects} {subject_word(pilot)} is too small to forecast from; it needs {fewest}."
+      "A pilot of {subjects} {subject_word(pilot)} is too small to forecast from; it needs 20."
     )
   }
   lacking <- forecast_of(pilot)$lacks(pilot$y, model_subjects(pilot))
@@ -44,7 +57,9 @@ sample_labels <- function(data, rows) {
 }
 
 # A marker that only a few samples carry makes them neither wild nor alike.
-common_features <- function(part) part[, which(colMeans(part != 0, na.rm = TRUE) > 0.2), drop = FALSE]
+common_features <- function(part) {
+  part[, which(colMeans(part != 0, na.rm = TRUE) > 0.2), drop = FALSE]
+}
 
 # Each column standardised, with 0 for what is missing or constant.
 standard_scores <- function(values) {
@@ -162,8 +177,11 @@ in_step_with <- function(x, values) {
 
 # One mistyped value, or one failed assay, can hold most of the variation, and so decide every score.
 find_wild <- function(data) {
+  totals <- if (data$measurement$kind == "counts") unname(data$measurement$totals) else 0
   wild <- list(
     features = wild_rows(common_features(data$part)),
+    # A failed library has next to no reads, among bulk samples that have many.
+    depth = if (isTRUE(stats::median(totals) > 1e4)) which(totals < stats::median(totals) / 1000),
     trait = if (family_of(data)$is_quadratic) wild_rows(data$y)
   )
   rows <- sort(unique(unlist(wild)))

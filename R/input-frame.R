@@ -82,7 +82,7 @@ refuse_long <- function(cells, arg) {
       )
       refuse(c(
         "{.arg {arg}} is a long table, with a row for each {some(pair[1])} and {some(pair[2])}.",
-        i = "Widen it with {.code {line}}, and add the trait's column to {.arg id_cols}."
+        i = "Widen it with {.code {line}}, and add any trait's column to {.arg id_cols}."
       ))
     }
   }

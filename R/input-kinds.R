@@ -66,7 +66,9 @@ value_profile <- function(part, cells) {
     raw = isTRUE((spread > 18 && fans_out) || skewed),
     most_total = max(rowSums(part, na.rm = TRUE)),
     like_reads = (whole > 0.5 && spread > 3.5 && max(positive) > 100) ||
-      (among(variances / means, 0.95) > 0.7 && (cells || spread > 18 || max(positive) > 30) && steps_by_read(part))
+      (among(variances / means, 0.95) > 0.7 &&
+        (cells || spread > 18 || max(positive) > 30) &&
+        steps_by_read(part))
   )
 }
 
@@ -124,6 +126,16 @@ measured_matrix <- function(
   kind <- if (transform == "auto") table_kind(table, cells) else transform
   measurement <- list(kind = kind)
   if (kind == "none") {
+    if (
+      transform == "auto" &&
+        ncol(x) %in% 5:19 &&
+        is_whole(c(glimpse(x))) &&
+        max(glimpse(x), 0, na.rm = TRUE) > 1000
+    ) {
+      inform(
+        "{.arg {arg}} has too few features to tell if they are counts, so they were taken as they are."
+      )
+    }
     return(list(values = x, given = x, measurement = measurement))
   }
   refuse_negative(x, arg, measurement)

@@ -17,7 +17,9 @@ read_regression <- function(
   family = NULL,
   weights = NULL,
   site = NULL,
-  needs_trait = TRUE
+  needs_trait = TRUE,
+  fewest = 3,
+  sums = FALSE
 ) {
   transform <- read_transform(transform)
   table <- read_table(x, "x", assay, list(y, covariates, subject, weights, site))
@@ -30,14 +32,21 @@ read_regression <- function(
   }
   data <- read_trait(as_typed(align(y, table, "y"), "{.arg y}"), family)
   data$weights <- read_weights(column(weights, "weights"), data$y)
-  used <- used_samples(data)
+  used <- used_samples(data, fewest)
+  labels <- column(subject, "subject")[used]
+  # Cells will be summed by subject, so even their small whole numbers are counts.
+  data$has_cells <- sums && length(labels) >= 10 * length(unique(labels))
+  if (data$has_cells && table_kind(table, cells = TRUE) == "counts") {
+    table$kind <- "counts"
+  }
 
   measured <- measured_matrix(table, "x", transform, if (!all(used)) which(used), missing = TRUE)
   data[c("x", "given", "measurement")] <- measured[c("values", "given", "measurement")]
   data$is_frame <- is_frame(x)
   data$y <- unname(data$y[used, , drop = FALSE])
   data$weights <- data$weights[used]
-  data$subjects <- read_subjects(column(subject, "subject")[used])
+  data$subjects <- read_subjects(labels, fewest)
+  data$subject_labels <- if (sums) clean_text(labels)
   data$sites <- read_sites(column(site, "site")[used])
   data$genes <- gene_names(table)
   if (!is.null(covariates)) {
@@ -54,13 +63,13 @@ read_regression <- function(
     data$covariate_terms <- colnames(encoded)
     data$x <- cbind(data$x, encoded)
     data$factors <- as.double(seq_len(ncol(data$x)) <= length(data$genes))
-    check_covariate_count(data)
+    if (needs_trait) check_covariate_count(data)
   }
   report_missing(data$x)
   c(data, list(named = !is.null(given_gene_names(table)), used = used, table = table))
 }
 
-used_samples <- function(data) {
+used_samples <- function(data, fewest) {
   used <- stats::complete.cases(data$y)
   if (!all(used)) {
     inform("Left out {sum(!used)} sample{?s} whose trait is missing.")
@@ -69,8 +78,10 @@ used_samples <- function(data) {
     inform("Left out {sum(data$weights[used] == 0)} sample{?s} of no weight.")
     used <- used & data$weights > 0
   }
-  if (sum(used) < 3) {
-    refuse("A fit needs at least 3 samples with a trait, and there are {sum(used)}.")
+  if (sum(used) < fewest) {
+    refuse(
+      "This needs at least {fewest} samples with a trait, to show how they vary, and there {cli::qty(sum(used))}{?is/are} {sum(used)}."
+    )
   }
   if (all(data$y[used, 1] == data$y[used, 1][1])) {
     refuse("{.arg y} has the same value for every sample.")
@@ -102,7 +113,7 @@ report_mixed_order <- function(y, sheet, table) {
   }
 }
 
-read_subjects <- function(subject) {
+read_subjects <- function(subject, fewest) {
   if (is.null(subject)) {
     return(NULL)
   }
@@ -110,8 +121,10 @@ read_subjects <- function(subject) {
     refuse("{.arg subject} is missing for {sum(is_blank(subject))} sample{?s}.")
   }
   labels <- clean_text(subject)
-  if (length(unique(labels)) < 3) {
-    refuse("There must be at least 3 subjects, and {.arg subject} has {length(unique(labels))}.")
+  if (length(unique(labels)) < fewest) {
+    refuse(
+      "There must be at least {fewest} subjects, and {.arg subject} has {length(unique(labels))}."
+    )
   }
   renumber(labels)
 }

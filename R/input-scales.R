@@ -8,7 +8,6 @@ learn_scale <- function(x, kind, sizes, threads) {
   positive <- part[which(part > 0)]
   totals <- Matrix::rowSums(x, na.rm = TRUE)
   scale <- list(unit = 1e-6, totals = totals, sizes = totals, sized_by = "their totals")
-  scale$spread <- value_spread(positive)
   if (kind == "intensities") {
     floor <- if (any(part == 0, na.rm = TRUE)) {
       stats::quantile(positive, 0.05) / 2
@@ -17,7 +16,7 @@ learn_scale <- function(x, kind, sizes, threads) {
     }
     scale$unit <- unname(floor) / stats::median(totals)
     if (ncol(x) < 100) {
-      return(list(unit = unname(floor), spread = scale$spread, sizes = rep(1, nrow(x))))
+      return(list(unit = unname(floor), sizes = rep(1, nrow(x))))
     }
   }
   if (!is.null(sizes)) {
@@ -69,29 +68,35 @@ on_fit_scale <- function(x, measurement) {
   on_log_scale(x, sizes * measurement$unit)
 }
 
-# Raw values against logarithms show in the spread, and other scales in the distance from the
-# training samples. `x` is as it was given, and `scaled` after the fit's transform.
+# Another kind shows in the values, and another scale in a shift of nearly all features to one side
+# of the training samples. `x` is as it was given, and `scaled` after the fit's transform.
 refuse_other_scale <- function(x, scaled, fit) {
-  measurement <- measurement_of(fit)
   if (ncol(x) < 20 || is.null(fit[["means"]])) {
     return(invisible())
   }
-  part <- glimpse(x, 30, 600)
-  kind <- measurement_kind(part)
+  measurement <- measurement_of(fit)
+  kind <- table_kind(list(values = x, flipped = FALSE))
   genes <- spread_over(ncol(x), 600)
-  distances <- abs(t(glimpse(scaled, 30, 600)) - fit$means[genes]) / fit$gene_sd[genes]
-  distances <- distances[is.finite(distances)]
-  flat <- measurement$kind != "none" &&
+  shifts <- (t(glimpse(scaled, 30, 600)) - fit$means[genes]) / fit$gene_sd[genes]
+  shifts <- shifts[is.finite(shifts)]
+  # One unusual sample, such as a spectrum with a high baseline, can be far out by itself.
+  limit <- if (nrow(x) < 5) 8 else 1.5 + 5 / sqrt(nrow(x))
+  is_other <- if (measurement$kind == "none") {
+    kind != "none" && mean(abs(shifts) > 20) > 0.05
+  } else {
     kind == "none" &&
-    any(part > 0, na.rm = TRUE) &&
-    value_spread(part[which(part > 0)]) < (measurement[["spread"]] %||% 30)^0.6
-  far <- stats::median(distances) > 5 ||
-    (kind != "none" && measurement$kind == "none" && mean(distances > 20) > 0.05)
-  if (flat || isTRUE(far)) {
+      !is_whole(c(glimpse(x, 30, 600))) &&
+      max(stored_numbers(x), na.rm = TRUE) < 30 ||
+      setequal(c(kind, measurement$kind), c("counts", "proportions")) && nrow(x) > 2
+  }
+  is_shifted <- abs(stats::median(shifts)) > limit || stats::median(abs(shifts)) > max(limit, 5)
+  if (isTRUE(is_other) || isTRUE(is_shifted)) {
     refuse(c(
-      "The fit was made from {kind_of(measurement)$label}, and {.arg newdata} holds
-       {if (kind %in% c('none', measurement$kind)) 'values' else measurement_kinds[[kind]]$label} on another scale.",
-      i = "Give the new samples as the training ones were given. If they are, give {.code I(newdata)}."
+      "The fit was made from {if (measurement$kind == 'none') 'other values' else
+       kind_of(measurement)$label}, and {.arg newdata} holds {if (kind %in% c('none',
+       measurement$kind)) 'values' else measurement_kinds[[kind]]$label} on another scale.",
+      i = "Give the new samples as the training ones were given. If they are, give
+           {.code I(newdata)}."
     ))
   }
 }

@@ -39,7 +39,7 @@ as_labels <- function(values) {
 }
 
 missing_words <- paste0(
-  "^[[(<]?(n/?a|n\\.[ad]\\.?|nan|null|missing|unknown|[-.?]+|#.+[!?]|#n/a|",
+  "^[[(<]?(n/?a|n\\.[ad]\\.?|nan|null|missing|unknown|'?[-.?]+|discrepancy|#.+[!?]|#n/a|",
   "not[ _](available|applicable|evaluated|reported|known|recorded))[])>]?$"
 )
 

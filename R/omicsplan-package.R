@@ -54,3 +54,17 @@ new_table <- function(...) {
   columns <- Filter(Negate(is.null), rlang::list2(...))
   tibble::new_tibble(do.call(vctrs::vec_recycle_common, lapply(columns, unname)))
 }
+
+# A table that a script in inst/bench wrote. It is read once.
+stored_table <- function(file) {
+  if (is.null(the$tables[[file]])) {
+    path <- system.file("extdata", file, package = "omicsplan", mustWork = TRUE)
+    the$tables[[file]] <- utils::read.csv(path)
+  }
+  the$tables[[file]]
+}
+
+stored_constants <- function(file) {
+  table <- stored_table(file)
+  as.list(stats::setNames(table$value, table$constant))
+}

@@ -101,11 +101,4 @@ lead_share <- function(lead, seen, constants) {
   lead^4 / (lead^4 + (constants$lead_noise^2 / (seen$subjects * seen$information))^2)
 }
 
-curve_constants <- function() {
-  if (is.null(the$curve_constants)) {
-    file <- system.file("extdata", "forecast-constants.csv", package = "omicsplan", mustWork = TRUE)
-    table <- utils::read.csv(file)
-    the$curve_constants <- as.list(stats::setNames(table$value, table$constant))
-  }
-  the$curve_constants
-}
+curve_constants <- function() stored_constants("forecast-constants.csv")

@@ -1,4 +1,4 @@
-# The paragraph of a sample size or discovery plan, and the advice beneath it. What a saved plan
+# The paragraph of a sample size plan, and the advice beneath it. What a saved plan
 # lacks is left unsaid.
 
 #' @export
@@ -13,50 +13,64 @@ format.omicsplan_sample_plan <- function(x, ...) {
     assumption_sentences(x),
     credit_sentence(x)
   )
-  advice <- advice_sentences(x)
+  as_paragraphs(paragraph, advice_sentences(x))
+}
+
+as_paragraphs <- function(sentences, advice) {
   c(
-    paste(paragraph, collapse = " "),
+    paste(sentences, collapse = " "),
     if (length(advice) > 0) paste(c("Advice:", advice), collapse = " ")
   )
 }
 
 has_pilot <- function(plan) !is.null(plan[["samples"]])
 
-source_sentence <- function(plan) {
+trait_words <- function(plan) {
   notes <- c(
     if (!is.null(plan[["trait_name"]])) some(plan$trait_name),
     if (length(plan[["classes"]]) == 2) paste("cases are", some(plan$classes[2]))
   )
-  trait <- paste0(
+  paste0(
     plan[["trait"]] %||% "the trait",
     if (length(notes) > 0) paste0(" (", paste(notes, collapse = "; "), ")")
   )
+}
+
+covariate_words <- function(plan) {
+  if (length(plan[["covariates"]]) > 0) {
+    paste(", adjusting for", listed(encodeString(plan$covariates, quote = '"')))
+  }
+}
+
+pilot_words <- function(plan) {
+  paste0(
+    commas(plan$samples),
+    if (is.null(plan[["model"]]$evidence[["cells"]])) " samples" else " cells",
+    if (!is.null(plan[["subjects"]])) paste(" from", commas(plan$subjects), "subjects"),
+    if (length(plan[["wild"]]) > 0) {
+      paste0(" (after leaving out ", counted(length(plan$wild), "outlier"), ")")
+    }
+  )
+}
+
+source_sentence <- function(plan) {
   if (!is.null(plan[["replicates"]])) {
-    return(paste0(
-      "We simulated ",
+    return(paste(
+      "We simulated",
       plan$replicates,
-      " studies of each size that predict ",
-      trait,
-      " from a stated model of ",
-      feature_count(plan),
-      "."
+      "studies of each size that predict",
+      trait_words(plan),
+      "from a stated model of",
+      paste0(feature_count(plan), ".")
     ))
   }
   measured <- if (has_pilot(plan)) feature_count(plan) else feature_word(plan)
   paste0(
-    if (is.null(plan[["fdr"]])) {
-      paste0(
-        "We forecast how well ",
-        trait,
-        " can be predicted",
-        if (measured != "features") paste(" from", measured)
-      )
-    } else {
-      paste("We forecast how many of", measured, "will be found to be associated with", trait)
-    },
-    if (length(plan[["covariates"]]) > 0) {
-      paste(", adjusting for", listed(encodeString(plan$covariates, quote = '"')))
-    },
+    "We forecast how well ",
+    trait_words(plan),
+    " can be predicted",
+    if (measured != "features") paste(" from", measured),
+    covariate_words(plan),
     "."
   )
 }
@@ -68,19 +82,14 @@ pilot_scores <- function(plan) {
 }
 
 pilot_sentence <- function(plan) {
-  if (!has_pilot(plan)) {
+  if (is.null(plan[["signal"]])) {
     return(NULL)
   }
   metric <- own_metric(plan)
   score <- pilot_scores(plan)[[metric]]
   paste0(
     "In a pilot of ",
-    commas(plan$samples),
-    " samples",
-    if (!is.null(plan[["subjects"]])) paste(" from", commas(plan$subjects), "subjects"),
-    if (length(plan[["wild"]]) > 0) {
-      paste0(" (after leaving out ", counted(length(plan$wild), "outlier"), ")")
-    },
+    pilot_words(plan),
     ", ",
     if (length(score) == 1 && !is.na(score)) {
       paste(
@@ -204,26 +213,20 @@ forecast_words <- function(plan, metric, size, place = NULL) {
   )
 }
 
-forecast_sentences <- function(plan) {
-  size <- planned_size(plan)
-  opening <- paste0(
+size_opening <- function(plan) {
+  is_largest <- is.na(plan$answer$n) && length(plan$n) > 1
+  paste0(
     "With ",
-    commas(size),
+    commas(planned_size(plan)),
     " ",
     size_unit(plan),
-    if (is.na(plan$answer$n) && length(plan$n) > 1) ", the most that we considered",
+    if (is_largest) ", the most that we considered",
     ", "
   )
-  if (!is.null(plan[["fdr"]])) {
-    return(paste0(
-      opening,
-      "a linear test of each feature at a false discovery rate of ",
-      stated_percent(plan$fdr),
-      " (Benjamini and Hochberg, 1995) is expected to give ",
-      forecast_words(plan, plan_metric(plan), size),
-      "."
-    ))
-  }
+}
+
+forecast_sentences <- function(plan) {
+  size <- planned_size(plan)
   others <- setdiff(unique(plan$forecasts$method), plan$answer$method)
   rivals <- function(methods, verb) {
     if (length(methods) > 0) {
@@ -233,7 +236,7 @@ forecast_sentences <- function(plan) {
   }
   c(
     paste0(
-      opening,
+      size_opening(plan),
       method_words(plan$answer$method),
       " is expected to reach ",
       forecast_words(plan, plan_metric(plan), size, " on new samples"),
@@ -326,8 +329,10 @@ advice_sentences <- function(plan) {
         "follows the pilot. Check that they are of the same population and measurements."
       )
     },
-    if (verdict == "reachable" && is.null(plan$assurance)) assurance_advice(plan),
-    if (isTRUE(answer$n == min(plan$n) && answer$n > 20)) {
+    if (verdict == "reachable" && is.null(plan$assurance) && length(plan$n) > 1) {
+      assurance_advice(plan)
+    },
+    if (isTRUE(answer$n == min(plan$n) && answer$n > 20 && length(plan$n) > 1)) {
       "Fewer may do, as no smaller size was tried. To see, give smaller sizes in `n`."
     },
     if (isTRUE(answer$next_n > 0)) {
@@ -347,7 +352,11 @@ advice_sentences <- function(plan) {
 
 assurance_advice <- function(plan) {
   own <- plan$forecasts[plan$forecasts$method == plan$answer$method, ]
-  size <- rounded_crossing(own$n, own$chance, 0.8)
+  size <- in_steps(
+    rounded_crossing(own$n, own$chance, 0.8),
+    plan[["model"]]$layout$step %||% 1,
+    range(plan$n)
+  )
   if (!identical(size, plan$answer$n) && forecast_at(plan, "chance", plan$answer$n) < 0.8) {
     paste0(
       "A study of that size has a chance of ",

@@ -3,8 +3,8 @@
 #' Printing a plan gives a paragraph for a proposal, and beneath it any advice, which is meant for
 #' you and not for the proposal. `format()` gives the same as text, with the paragraph first.
 #'
-#' @param x,object A plan from [plan_sample_size()], [plan_discovery()] or [plan_screen()]. The
-#'   methods for a plan from [plan_validation()] are on its own page.
+#' @param x,object A plan from [plan_sample_size()] or [plan_screen()]. For the other plans, see
+#'   [discovery_results] and [plan_validation()].
 #' @param what `"best"` for the better method at each size, or `"methods"` for all. `"pilot"` gives
 #'   the pilot's own scores, and `"sites"` the accuracy at each `site`, from a model that was
 #'   trained on `mixed` sites and from one that had `left_out` that site.
@@ -13,7 +13,7 @@
 #' @return
 #' * `tidy()` of a sample size plan: `n`, `method`, and each metric that could be a target, with the
 #'   ends of its 80% interval as `_lower` and `_upper`. With a target, `chance` is that of meeting
-#'   it. A discovery plan has `genes` and `power` in the same way.
+#'   it.
 #' * `glance()` of those: the `verdict`; the size `n`, also as `cases` and `controls` or `events`;
 #'   the best `method`, and whether another does about as well (`level`). Sizes are rounded up.
 #'   `n_lower` and `n_upper` are where the ends of the 80% interval meet the target, and `Inf` is
@@ -91,7 +91,7 @@ plan_metrics <- function(plan) {
 # The first release put the error first.
 own_metric <- function(plan) {
   metrics <- plan_metrics(plan)
-  c(intersect(c("auc", "r2"), metrics), metrics)[1]
+  c(intersect(c("auc", "r2", if (isTRUE(plan[["model"]]$is_stated)) "power"), metrics), metrics)[1]
 }
 
 plan_metric <- function(plan) names(plan$target) %||% own_metric(plan)

@@ -39,7 +39,13 @@ feature_count <- function(plan, count = plan$genes) {
   if (count == 1) "one feature" else paste(commas(count), feature_word(plan))
 }
 
-size_unit <- function(plan) if (is.null(plan[["subjects"]])) "samples" else "subjects"
+size_unit <- function(plan) {
+  model <- plan[["model"]]
+  has_subjects <- !is.null(plan[["subjects"]]) ||
+    isTRUE(model$layout$paired) ||
+    !is.null(model$evidence[["cells"]])
+  if (has_subjects) "subjects" else "samples"
+}
 
 # How often a pilot's subjects were sampled, which a study is taken to match.
 repeat_words <- function(plan) {

@@ -1,5 +1,5 @@
 plot_forecasts <- function(data, x, y, lower, upper) {
-  data$method <- factor(data$method, sort(unique(data$method)))
+  data$method <- as.factor(data$method)
   ends <- ggplot2::aes(ymin = .data[[lower]], ymax = .data[[upper]])
   base_plot(
     data,
@@ -43,22 +43,13 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
           colour = "black"
         )
       },
-      if (targeted) reference_line(yintercept = unname(object$target)),
-      if (!is.na(answer$n)) reference_line(xintercept = answer$n),
       if (length(unique(object$forecasts$method)) == 1) {
         ggplot2::guides(colour = "none", fill = "none")
       }
     ) +
+    target_marks(object, metric, answer$n) +
     ggplot2::labs(
-      title = if (!is.null(object$target)) plan_headline(object),
-      subtitle = if (!is.null(object$target)) {
-        how <- if (!is.null(object$assurance)) {
-          paste0(", with ", stated_percent(object$assurance), " assurance")
-        }
-        paste(strwrap(paste0("Target: ", stated_metric(object), how), 60), collapse = "\n")
-      },
       x = paste(capitalise(size_unit(object)), "(log scale)"),
-      y = if (metric == "power") "Power" else metric_label(metric),
       caption = paste0(
         "Band: 80% interval.",
         if (observed) " Points: the pilot's own scores.",
@@ -66,6 +57,24 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
         if (assured) paste("\nDotted: what", stated_percent(object$assurance), "of studies reach.")
       )
     )
+}
+
+# The target, and the place `along` the axis at which it is met.
+target_marks <- function(plan, metric, along) {
+  how <- if (!is.null(plan$assurance)) {
+    paste0(", with ", stated_percent(plan$assurance), " assurance")
+  }
+  list(
+    if (identical(metric, names(plan$target))) reference_line(yintercept = unname(plan$target)),
+    if (!is.na(along)) reference_line(xintercept = along),
+    ggplot2::labs(
+      title = if (!is.null(plan$target)) plan_headline(plan),
+      subtitle = if (!is.null(plan$target)) {
+        paste(strwrap(paste0("Target: ", stated_metric(plan), how), 60), collapse = "\n")
+      },
+      y = if (metric == "power") "Power" else metric_label(metric)
+    )
+  )
 }
 
 plan_headline <- function(plan) {

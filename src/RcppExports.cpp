@@ -75,6 +75,82 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fit_genes
+Rcpp::List cpp_fit_genes(SEXP x, SEXP basis, SEXP trait, SEXP depth_spread, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_fit_genes(SEXP xSEXP, SEXP basisSEXP, SEXP traitSEXP, SEXP depth_spreadSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type trait(traitSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type depth_spread(depth_spreadSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_genes(x, basis, trait, depth_spread, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bin_genes
+Rcpp::List cpp_bin_genes(const Rcpp::List& genes, double freedom, int points, int side);
+RcppExport SEXP _omicsplan_cpp_bin_genes(SEXP genesSEXP, SEXP freedomSEXP, SEXP pointsSEXP, SEXP sideSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type genes(genesSEXP);
+    Rcpp::traits::input_parameter< double >::type freedom(freedomSEXP);
+    Rcpp::traits::input_parameter< int >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< int >::type side(sideSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bin_genes(genes, freedom, points, side));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_stated_calls
+Rcpp::List cpp_stated_calls(const Rcpp::List& bins, double prior_freedom, const Rcpp::List& studies, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_stated_calls(SEXP binsSEXP, SEXP prior_freedomSEXP, SEXP studiesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< double >::type prior_freedom(prior_freedomSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type studies(studiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_stated_calls(bins, prior_freedom, studies, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_estimated_calls
+Rcpp::List cpp_estimated_calls(SEXP effects, SEXP weights, double prior_freedom, const Rcpp::List& studies, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_estimated_calls(SEXP effectsSEXP, SEXP weightsSEXP, SEXP prior_freedomSEXP, SEXP studiesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type effects(effectsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< double >::type prior_freedom(prior_freedomSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type studies(studiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_estimated_calls(effects, weights, prior_freedom, studies, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_log_sensitivity
+Rcpp::NumericVector cpp_log_sensitivity(const Rcpp::List& bins, const Rcpp::List& studies);
+RcppExport SEXP _omicsplan_cpp_log_sensitivity(SEXP binsSEXP, SEXP studiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type studies(studiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_sensitivity(bins, studies));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_log_counts
+Rcpp::List cpp_log_counts(const std::vector<double>& log_rates, double spread);
+RcppExport SEXP _omicsplan_cpp_log_counts(SEXP log_ratesSEXP, SEXP spreadSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type log_rates(log_ratesSEXP);
+    Rcpp::traits::input_parameter< double >::type spread(spreadSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_counts(log_rates, spread));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_gsfa
 Rcpp::List cpp_fit_gsfa(const Rcpp::List& problems, const Rcpp::List& job);
 RcppExport SEXP _omicsplan_cpp_fit_gsfa(SEXP problemsSEXP, SEXP jobSEXP) {
@@ -406,6 +482,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_first_non_count", (DL_FUNC) &_omicsplan_cpp_first_non_count, 1},
     {"_omicsplan_cpp_derive_seeds", (DL_FUNC) &_omicsplan_cpp_derive_seeds, 4},
     {"_omicsplan_cpp_standardize", (DL_FUNC) &_omicsplan_cpp_standardize, 2},
+    {"_omicsplan_cpp_fit_genes", (DL_FUNC) &_omicsplan_cpp_fit_genes, 5},
+    {"_omicsplan_cpp_bin_genes", (DL_FUNC) &_omicsplan_cpp_bin_genes, 4},
+    {"_omicsplan_cpp_stated_calls", (DL_FUNC) &_omicsplan_cpp_stated_calls, 4},
+    {"_omicsplan_cpp_estimated_calls", (DL_FUNC) &_omicsplan_cpp_estimated_calls, 5},
+    {"_omicsplan_cpp_log_sensitivity", (DL_FUNC) &_omicsplan_cpp_log_sensitivity, 2},
+    {"_omicsplan_cpp_log_counts", (DL_FUNC) &_omicsplan_cpp_log_counts, 2},
     {"_omicsplan_cpp_fit_gsfa", (DL_FUNC) &_omicsplan_cpp_fit_gsfa, 2},
     {"_omicsplan_cpp_leading_variances", (DL_FUNC) &_omicsplan_cpp_leading_variances, 3},
     {"_omicsplan_cpp_fit_network", (DL_FUNC) &_omicsplan_cpp_fit_network, 5},

@@ -13,6 +13,11 @@ shared <- c(
 )
 invisible(lapply(shared, source))
 
+# This script reads data as it loads, so only its names are made known.
+for (call in parse("inst/bench/discovery-truths.R")) {
+  assign(as.character(call[[2]]), function(...) NULL)
+}
+
 lints <- lintr::lint_dir()
 print(lints)
 quit(status = length(lints) > 0)

@@ -49,7 +49,8 @@ pilot_rows <- function(name) {
       rows <- rows[!duplicated(cohort$groups[rows])]
     }
     task <- list(x = cohort$x[rows, ], y = y[rows])
-    rows <- draw_pilot(task, min(length(rows), sample(c(20, 30, 40, 60, 100, 150), 1))) %||% seq_along(rows)
+    rows <- draw_pilot(task, min(length(rows), sample(c(20, 30, 40, 60, 100, 150), 1))) %||%
+      seq_along(rows)
     checked <- tryCatch(check_data(task$x[rows, ], task$y[rows]), omicsplan_error = \(e) NULL)
     found <- checked$checks$check[checked$checks$status == "found"]
     data.frame(

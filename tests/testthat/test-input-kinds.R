@@ -96,6 +96,8 @@ test_that("new data on another scale are refused, and one far value stays sane",
   expect_refusal(predict(fits[[1]], logs), "made from read counts.*another scale")
   expect_refusal(predict(fits[[2]], 1e6 * counts / rowSums(counts)), "another scale")
   expect_refusal(predict(fits[[2]], scale(logs)), "another scale")
+  expect_refusal(predict(fits[[2]], log(1 + counts)), "another scale")
+  expect_refusal(predict(fits[[1]], 1e6 * counts / rowSums(counts)), "holds proportions")
   expect_length(predict(fits[[2]], I(scale(logs))), 30)
 
   x <- cbind(common = sin(1:100), rare = rep(c(1e-3, 0), c(4, 96)))

@@ -8,7 +8,7 @@ namespace omicsplan {
 
 struct AssociationDesign {
   Indices units;   // for each sample, the unit whose mean it enters
-  Indices blocks;  // for each unit; the trait is shuffled within them
+  Indices blocks;  // for each unit; the trait is shuffled within them, or with none rotated
   // Units by columns, orthonormal together. The basis has the intercept and the covariates.
   MatrixD basis, trait;
   VectorD heritabilities;  // at which the likelihood is wanted

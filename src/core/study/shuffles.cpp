@@ -10,7 +10,8 @@ namespace omicsplan {
 
 MatrixF with_shuffles(const MatrixD& residuals, const MatrixD& basis, const Indices& blocks,
                       Index shuffles) {
-  std::vector<Indices> members(1 + *std::max_element(blocks.begin(), blocks.end()));
+  std::vector<Indices> members(
+      blocks.empty() ? 0 : 1 + *std::max_element(blocks.begin(), blocks.end()));
   for (Index row = 0; row < length(blocks); ++row) members[blocks[row]].push_back(row);
   const Index width = residuals.cols();
   MatrixF result(residuals.rows(), width * (shuffles + 1));
@@ -18,6 +19,8 @@ MatrixF with_shuffles(const MatrixD& residuals, const MatrixD& basis, const Indi
   parallel_ranges(shuffles, 50, [&](Index first, Index count) {
     for (Index shuffle = first + 1; shuffle <= first + count; ++shuffle) {
       Random random(0, {shuffle});
+      if (blocks.empty())
+        result.middleCols(shuffle * width, width) = random.normal_matrix(result.rows(), width);
       for (const Indices& rows : members) {
         const Indices order = random.permutation(length(rows));
         for (Index k = 0; k < length(rows); ++k) {
