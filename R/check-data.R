@@ -16,7 +16,7 @@
 #' | `giveaway` | The trait in other units, or what its classes were cut from | Says so | Stops |
 #' | `copies` | Identical samples | Says so | Stops |
 #' | `repeats` | Undeclared repeats of a subject, or close relatives | Says so | Stops |
-#' | `wild` | Samples six times as far out as the rest, or with next to no reads | Says so | Leaves them out |
+#' | `wild` | Samples far from all others, or with hardly any reads | Says so | Leaves them out |
 #'
 #' To stay fast, a fit runs the last four on 100 features and looks for repeats in its first 60
 #' samples. Plans and `check_data()` use 1,000 features and 400 samples. Repeats are known by being

@@ -40,10 +40,9 @@ run_checks <- function(stage, data, table = data, strict = FALSE, checks = names
     if (is.null(found)) {
       return(NULL)
     }
-    way_out <- paste0("overrule(", table$arg, ", ", some(name), ")")
     message <- c(
       "{found$problem}",
-      i = "{found$remedy} If the data are right, give {.code {way_out}}."
+      i = "{found$remedy} If the data are right, give {.code overrule({table$arg}, {some(name)})}."
     )
     fields <- c(found, check = name, fatal = check$fatal)
     if (check$fatal || strict) {

@@ -1,9 +1,9 @@
 # Checks for samples that are not independent. A model would be tested on what it has seen.
 
 pairs_finding <- function(data, pairs, problem) {
-  pair <- rownames(data$x)[pairs[1, ]] %||% pairs[1, ]
   finding(
-    "{problem}, such as {some(pair[1])} and {some(pair[2])}. A model would be tested on what it has seen.",
+    "{problem}, such as {some(sample_labels(data, pairs[1, 1]))} and
+     {some(sample_labels(data, pairs[1, 2]))}. A model would be tested on what it has seen.",
     "Remove the copies, or say whose each sample is with {.arg subject}.",
     unname(pairs)
   )

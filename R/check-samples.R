@@ -118,10 +118,12 @@ find_giveaway <- function(data) {
   )
   found <- if (log_orders(data$y[, 1]) > log(1e4)) Filter(length, found)
   if (length(found) > 0) {
-    gene <- found[[1]][1]
     finding(
-      "{if (gene > length(columns)) 'The covariate' else 'Column'}
-       {some(c(data$genes[columns], data$covariate_terms)[gene])} gives the trait away: {names(found)[1]}.",
+      paste(
+        if (found[[1]][1] > length(columns)) "The covariate" else "Column",
+        "{some(c(data$genes[columns], data$covariate_terms)[found[[1]][1]])} gives the trait away:
+         {names(found)[1]}."
+      ),
       "Remove it, unless it is really known before the trait is."
     )
   }
@@ -175,7 +177,8 @@ in_step_with <- function(x, values) {
   genes
 }
 
-# One mistyped value, or one failed assay, can hold most of the variation, and so decide every score.
+# One mistyped value, or one failed assay, can hold most of the variation, and so decide every
+# score.
 find_wild <- function(data) {
   totals <- if (data$measurement$kind == "counts") unname(data$measurement$totals) else 0
   wild <- list(

@@ -8,7 +8,8 @@ find_totals <- function(table) {
     found <- setdiff(c(ends[called], names[sum_of_others(table$values, side)]), table$vouched)
     if (length(found) > 0) {
       return(finding(
-        "{c('Row', 'Column')[side]} {some(found[1])} of {.arg {table$arg}} looks like a summary, not data.",
+        "{c('Row', 'Column')[side]} {some(found[1])} of {.arg {table$arg}} looks like a summary,
+         not data.",
         "Remove it."
       ))
     }
@@ -36,7 +37,8 @@ find_categories <- function(table) {
   found <- setdiff(intersect(table$categories, colnames(table$values)), table$vouched)
   if (length(found) > 0 && !table$flipped) {
     finding(
-      "Column {some(found[1])} of {.arg {table$arg}} is a factor or text, so its numbers may be labels.",
+      "Column {some(found[1])} of {.arg {table$arg}} is a factor or text, so its numbers may be
+       labels.",
       "If they are, remove it or name it in {.arg covariates}."
     )
   }
@@ -144,7 +146,8 @@ find_mixed_scales <- function(table) {
     finding(
       "Most of {.arg {table$arg}} looks like read counts, which need normalising, but not
        {some(gene_names(table)[columns[odd]], 4)}.",
-      "Give what is not a gene as {.arg covariates}, or remove it. If those are estimated counts, give
+      "Give what is not a gene as {.arg covariates}, or remove it. If those are estimated counts,
+       give
        {.code transform = \"counts\"}."
     )
   }

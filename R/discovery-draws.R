@@ -40,7 +40,8 @@ least_size <- function(layout) {
   sizes[residual_freedom(layout, sizes) >= 2 & smallest_group > 2 - 1e-6][1]
 }
 
-# Rows for the core, from a table of `n`, `luck` and a scenario's `fold_change`, `reads` and `cells`.
+# Rows for the core, from a table of `n`, `luck` and a scenario's `fold_change`, `reads` and
+# `cells`.
 core_studies <- function(studies, model) {
   evidence <- model$evidence
   layout <- model$layout
@@ -59,7 +60,7 @@ core_studies <- function(studies, model) {
     log_fold = abs(log2(studies[["fold_change"]] %||% 1.5)),
     changed = model$changed,
     second_share = utils::tail(c(0.5, layout$shares), 1),
-    luck = studies$luck * model$within,
+    luck = studies$luck * model$within * (evidence[["typical"]] %||% 1),
     cell_variances = (1 / relative("cells") - 1) *
       (evidence[["cell_variance"]] %||% 0) /
       (evidence[["cells"]] %||% 1),
@@ -93,8 +94,8 @@ between_scores <- function(shares, scores) {
     angles[ceiling(place), , drop = FALSE] * (place %% 1)
 }
 
-# The rows of a `scenario` at each of the `sizes` and `luck_scores`. The pilot's luck and the study's
-# own both act as a multiple of the variance between subjects.
+# The rows of a `scenario` at each of the `sizes` and `luck_scores`. The pilot's luck and the
+# study's own both act as a multiple of the variance between subjects.
 lucky_studies <- function(scenario, sizes, model) {
   n <- rep(sizes, each = length(luck_scores))
   own <- model$evidence$scatter^2 / (n * model$layout$samples)

@@ -1,4 +1,5 @@
-# The distribution of a pilot's own effects, by empirical Bayes, and what a study would find of them.
+# The distribution of a pilot's own effects, by empirical Bayes, and what a study would find of
+# them.
 
 # An effect is the root of a test's noncentrality in the pilot. Small ones cannot be told apart, so
 # their distribution is a mixture of normals about 0, as in Stephens (2017). Large ones can, so it
@@ -91,7 +92,6 @@ with_own_effects <- function(model, dimension, constants) {
 
 estimated_draws <- function(scenario, sizes, model, threads) {
   studies <- lucky_studies(scenario, sizes, model)
-  core <- core_studies(studies, model)
   # Another depth, or pairing, changes every effect by the same multiple.
   usual <- core_studies(new_table(n = sizes[1], luck = 1 / model$within), model)
   changed <- core_studies(new_table(!!!scenario, n = sizes[1], luck = 1), model)
@@ -100,6 +100,7 @@ estimated_draws <- function(scenario, sizes, model, threads) {
   # Power is among the features whose correlation with the trait is at least 0.1.
   counts <- effects$sizes * sqrt(model$layout$information) >= 0.1
   angles_by <- function(luck, columns, scores) {
+    core <- core_studies(studies, model)
     weights <- effects$weights[, rep_len(columns, nrow(core)), drop = FALSE]
     core$information <- core$information * exp(2 * gain) / luck
     calls <- cpp_estimated_calls(

@@ -122,7 +122,8 @@ pilot_variances <- function(pilot, design, threads, constants) {
   ]
   freedom <- nrow(values) - ncol(design$basis) - ncol(design$trait)
   # Features move together, so the estimate is only as sure as its samples agree.
-  shown <- max(stats::sd(fits$sample_variances, na.rm = TRUE), 0, na.rm = TRUE)
+  own <- fits$sample_variances[is.finite(fits$sample_variances)]
+  shown <- max(stats::sd(own), 0, na.rm = TRUE)
   scatter <- sqrt(constants$scatter_scale^2 * shown^2 + constants$scatter_floor^2 + 2 / nrow(genes))
   list(
     table = genes,
@@ -130,6 +131,8 @@ pilot_variances <- function(pilot, design, threads, constants) {
     prior_freedom = fits$prior_freedom,
     freedom = freedom,
     genes = nrow(genes),
+    # One odd sample weighs more in a small pilot than it will in most studies.
+    typical = min(stats::median(own) / mean(own), 1)^(1 / (1 + freedom / 16)),
     doubt = scatter / sqrt(freedom),
     scatter = scatter,
     reads = if (is_counted) {
@@ -142,7 +145,8 @@ pilot_variances <- function(pilot, design, threads, constants) {
 }
 
 # What one subject gives the test, in a study of the pilot's design: its `information` and its
-# `samples`, beside the model's `terms`. `shares` are those of the groups, of which the last changes.
+# `samples`, beside the model's `terms`. `shares` are those of the groups, of which the last
+# changes.
 pilot_layout <- function(pilot, design, paired) {
   if (!pilot$has_trait) {
     return(list(terms = count_free(pilot)))

@@ -63,7 +63,8 @@
 #' @return A plan with the methods in [discovery_results].
 #' @references
 #' Smyth (2004). Linear models and empirical Bayes methods for assessing differential expression in
-#' microarray experiments. *Statistical Applications in Genetics and Molecular Biology* 3, article 3.
+#' microarray experiments. *Statistical Applications in Genetics and Molecular Biology* 3, article
+#' 3.
 #' @examples
 #' plan_discovery(assay_model("human tumour"), fold_change = 2, target = c(power = 0.8))
 #'
@@ -164,14 +165,7 @@ stated_correlation <- function(design) if (is.numeric(design$paired)) design$pai
 pilot_discovery <- function(pilot, design, threads, constants = discovery_constants()) {
   paired <- if (is.null(design$paired)) pilot$pairs else !isFALSE(design$paired)
   shows_pairs <- paired && pilot$pairs
-  if (paired && !shows_pairs && pilot$has_trait && is.null(pilot[["classes"]])) {
-    refuse("{.arg paired} needs groups, or a pilot whose trait varies within each {.arg subject}.")
-  }
-  if (design$is_stated && ncol(pilot$y) > 1) {
-    refuse(
-      "A survival trait has no {.arg fold_change}. Leave it out to plan for the pilot's own effects."
-    )
-  }
+  refuse_design(pilot, design, paired && !shows_pairs)
   fitted <- discovery_design(pilot, shows_pairs)
   evidence <- pilot_variances(pilot, fitted, threads, constants)
   about <- if (pilot$has_trait) {
@@ -203,6 +197,15 @@ pilot_discovery <- function(pilot, design, threads, constants = discovery_consta
   with_own_effects(c(model, found[c("p_value", "test")]), found$dimension, constants)
 }
 
+refuse_design <- function(pilot, design, adds_pairs) {
+  if (adds_pairs && pilot$has_trait && is.null(pilot[["classes"]])) {
+    refuse("{.arg paired} needs groups, or a pilot whose trait varies within each {.arg subject}.")
+  }
+  if (design$is_stated && ncol(pilot$y) > 1) {
+    refuse("A survival trait has no {.arg fold_change}. Without one, the pilot's effects are used.")
+  }
+}
+
 discovery_sizes <- function(n, model) {
   least <- least_size(model$layout)
   if (!is.null(n)) {
@@ -222,7 +225,8 @@ read_scenarios <- function(fold_change, reads, cells, model, goal, n, threads) {
   evidence <- model$evidence
   if (!is.null(cells) && is.null(evidence[["cells"]])) {
     refuse(
-      "{.arg cells} needs the counts of single cells and their {.arg subject}, or the reference {.val single nuclei}."
+      "{.arg cells} needs the counts of single cells and their {.arg subject}, or the reference
+       {.val single nuclei}."
     )
   }
   tried <- function(usual, price) {
@@ -248,7 +252,8 @@ read_scenarios <- function(fold_change, reads, cells, model, goal, n, threads) {
   columns <- lapply(Filter(length, columns), unique)
   if (prod(lengths(columns)) > 500) {
     refuse(
-      "That is {commas(prod(lengths(columns)))} mixes of fold change, reads and cells, and a plan takes 500."
+      "That is {commas(prod(lengths(columns)))} mixes of fold change, reads and cells, and a plan
+       takes 500."
     )
   }
   scenarios <- if (length(columns) == 0) {
@@ -290,7 +295,8 @@ read_reads <- function(reads, evidence, single = FALSE) {
   reads <- check_numbers(reads, 0, 1e11, open = "lower", size = if (single) 1)
   if (any(reads < evidence$reads / 1e4)) {
     refuse(
-      "{.arg reads} is {commas(min(reads))} for each sample. For {min(reads)} million, give {min(reads)}e6."
+      "{.arg reads} is {commas(min(reads))} for each sample. For {min(reads)} million, give
+       {min(reads)}e6."
     )
   }
   reads

@@ -23,7 +23,8 @@
 #' * `autoplot()`: a ggplot against the size, or with costs against the cost.
 #' @name discovery_results
 #' @examples
-#' plan <- plan_discovery(assay_model("cell lines"), fold_change = c(1.5, 2), target = c(power = 0.8))
+#' lines <- assay_model("cell lines")
+#' plan <- plan_discovery(lines, fold_change = c(1.5, 2), target = c(power = 0.8))
 #' glance(plan)
 #' tidy(plan, "expression")
 #' autoplot(plan)

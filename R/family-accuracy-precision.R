@@ -119,7 +119,8 @@ survival_precision <- Map(
 )
 
 # Exponential times, a normal log hazard of several spreads, and follow-up that ends at a uniform
-# time so that `events` of the subjects have theirs seen. Sizes are searched for, so the last is kept.
+# time so that `events` of the subjects have theirs seen. Sizes are searched for, so the last is
+# kept.
 survival_cohorts <- function(events) {
   if (!identical(the$survival_cohorts$events, events)) {
     count <- ceiling(min(1500 / events, 20000))

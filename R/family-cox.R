@@ -5,10 +5,10 @@ pack_survival <- function(values) {
     return(values)
   }
   if (attr(values, "type") == "mright") {
-    event <- utils::tail(attr(values, "states"), 1)
     refuse(c(
       "The status of {.arg y} is a factor, which {.fn Surv} takes for several kinds of event.",
-      i = "Say which is the event, as in {.code Surv(time, status == {some(event)})}."
+      i = "Say which is the event, as in
+           {.code Surv(time, status == {some(rev(attr(values, 'states'))[1])})}."
     ))
   }
   if (attr(values, "type") != "right") {

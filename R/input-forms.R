@@ -28,9 +28,9 @@
 #' @section What was measured:
 #' | Kind | Known by | Becomes |
 #' |---|---|---|
-#' | `"counts"` | Whole numbers with a long tail, or estimated counts with decimals | `log2(1 + counts per million)` |
-#' | `"proportions"` | Skewed values with equal totals, such as TPM | `log2(1 + values per million)` |
-#' | `"intensities"` | Other values that are never negative, and are skewed or span decades | `log2(1 + value / floor)` |
+#' | `"counts"` | Long-tailed whole numbers, or estimates of them | `log2(1 + CPM)` |
+#' | `"proportions"` | Skewed values with equal totals | `log2(1 + value per million)` |
+#' | `"intensities"` | Other skewed values, none negative | `log2(1 + value / floor)` |
 #' | `"none"` | Logarithms, genotypes, scores, percentages, spectra; under 20 features | Itself |
 #'
 #' A message names the kind, and `transform` overrules it. The `floor` is a value below nearly all
@@ -38,8 +38,8 @@
 #'
 #' A library's size is its median ratio to the training samples' mean profile, as in DESeq2, so a
 #' few abundant genes cannot move it. New samples are sized against the same profile. It is made
-#' once, without the trait, and not again in each fold. A container's `norm.factors`, size factors or
-#' offsets are used in its place. A table in which over 60% of the values are zero, as in most
+#' once, without the trait, and not again in each fold. A container's `norm.factors`, size factors
+#' or offsets are used in its place. A table in which over 60% of the values are zero, as in most
 #' microbiomes, is scaled by its totals. Intensities of under 100 features are not scaled.
 #'
 #' New data on another scale than the training data are refused. A new value that lies further from
@@ -85,9 +85,9 @@
 #' the trait in [I()] to take every value as it is.
 #'
 #' In a trait or a covariate, `"[Not Available]"`, `"unknown"` and the like are missing values.
-#' Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with capitals
-#' first, on every computer, so give a factor to choose which class is second. A date may be given as
-#' a time in new data, and the other way round.
+#' Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with
+#' capitals first, on every computer, so give a factor to choose which class is second. A date may
+#' be given as a time in new data, and the other way round.
 #'
 #' A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
 #' or 1 without gaps, with several samples each), or if it is called `batch`, `plate`, `site` or the

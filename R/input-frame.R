@@ -80,10 +80,13 @@ refuse_long <- function(cells, arg) {
         some(pair[2]),
         some(value)
       )
-      refuse(c(
-        "{.arg {arg}} is a long table, with a row for each {some(pair[1])} and {some(pair[2])}.",
-        i = "Widen it with {.code {line}}, and add any trait's column to {.arg id_cols}."
-      ))
+      refuse(
+        line = line,
+        c(
+          "{.arg {arg}} is a long table, with a row for each {some(pair[1])} and {some(pair[2])}.",
+          i = "Widen it with {.code {line}}, and add any trait's column to {.arg id_cols}."
+        )
+      )
     }
   }
 }

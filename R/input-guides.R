@@ -50,7 +50,8 @@ joined_by_cell <- function(guides, table) {
   if (ncol(guides) > 2) {
     refuse(c(
       "{.arg guides} is a long table, with a row for each cell and guide, and has other columns.",
-      i = "Keep the rows that are true calls, and give only {some(c(id, label))}. Or widen its counts
+      i = "Keep the rows that are true calls, and give only {some(c(id, label))}. Or widen its
+           counts
            with {.code xtabs(count ~ cell + guide, guides)}, and call {.fn assign_guides}."
     ))
   }

@@ -133,7 +133,8 @@ measured_matrix <- function(
         max(glimpse(x), 0, na.rm = TRUE) > 1000
     ) {
       inform(
-        "{.arg {arg}} has too few features to tell if they are counts, so they were taken as they are."
+        "{.arg {arg}} has too few features to tell if they are counts, so they were taken as they
+         are."
       )
     }
     return(list(values = x, given = x, measurement = measurement))

@@ -80,7 +80,8 @@ used_samples <- function(data, fewest) {
   }
   if (sum(used) < fewest) {
     refuse(
-      "This needs at least {fewest} samples with a trait, to show how they vary, and there {cli::qty(sum(used))}{?is/are} {sum(used)}."
+      "This needs at least {fewest} samples with a trait, to show how they vary, and there
+       {cli::qty(sum(used))}{?is/are} {sum(used)}."
     )
   }
   if (all(data$y[used, 1] == data$y[used, 1][1])) {

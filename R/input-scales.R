@@ -120,7 +120,8 @@ within_reach <- function(x, fit) {
   }
   inform(c(
     "{length(far)} value{?s} of {.arg newdata} lay far outside the training samples', as in
-     {some(fit_genes(fit)[genes[entries$places[far[1]]]])}, and {cli::qty(length(far))}{?was/were} drawn in.",
+     {some(fit_genes(fit)[genes[entries$places[far[1]]]])}, and {cli::qty(length(far))}{?was/were}
+     drawn in.",
     i = "To extrapolate from them, give {.code I(newdata)}."
   ))
   entries$values[far] <- (entries$values - gaps + sign(gaps) * reach[entries$places])[far]

@@ -133,7 +133,8 @@ single_column <- function(sheet, arg) {
          {some(colnames(values))}.",
         i = "Give only that column, and any column of ids under the name {.val id}.",
         i = if (arg == "y" && ncol(values) == 2) {
-          "For survival, give {.code survival::Surv(time, status == 1)}, with the value that marks an event."
+          "For survival, give {.code survival::Surv(time, status == 1)}, with the value that marks
+           an event."
         }
       ))
     }

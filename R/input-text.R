@@ -70,7 +70,8 @@ as_typed <- function(values, place, env = parent.frame()) {
   twins <- labels[keys == keys[duplicated(keys)][1] & !all(nchar(labels) == 2)]
   if (sum(!is.na(twins)) > 1) {
     refuse(c(
-      "{place} has labels that differ only in case, spacing or how a letter is coded: {some(twins)}.",
+      "{place} has labels that differ only in case, spacing or how a letter is coded:
+       {some(twins)}.",
       i = "Spell them alike. If they are different, wrap the column in {.fn I}."
     ))
   }

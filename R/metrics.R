@@ -102,7 +102,8 @@ check_metric_values <- function(values, offered, single = TRUE, arg = rlang::cal
   counted <- if (single) length(values) == 1 else anyDuplicated(names(values)) == 0
   if (!is.numeric(values) || length(values) == 0 || !counted || length(unknown) > 0) {
     refuse(c(
-      "{.arg {arg}} must be {if (single) 'one number' else 'numbers'} named {.or {.val {offered}}}.",
+      "{.arg {arg}} must be {if (single) 'one number' else 'numbers'} named
+       {.or {.val {offered}}}.",
       i = if (length(unknown) > 0) metric_table[[unknown[1]]]$needs
     ))
   }

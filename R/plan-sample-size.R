@@ -155,7 +155,8 @@ plan_sample_size <- function(
 check_stands_alone <- function(x, of_pilot, has_methods) {
   if (is_screen(x) || is_resampling(x) || any(lengths(of_pilot) > 0)) {
     refuse(c(
-      "Give a pilot and its trait, a {.fn regression_model} alone, or a {.fn known_accuracy} alone.",
+      "Give a pilot and its trait, a {.fn regression_model} alone, or a {.fn known_accuracy}
+       alone.",
       i = "Beside a pilot, a known accuracy goes in {.arg known}."
     ))
   }

@@ -55,14 +55,16 @@ association_design <- function(model, paired = is_paired(model), least_freedom =
   kept <- trait$d > 1e-7 * sqrt(sum(scale(numbers, scale = FALSE)^2))
   if (!any(kept)) {
     refuse(c(
-      "The trait is confounded with the {if (is.null(model$sites)) 'covariates' else 'sites and any covariates'}:
+      "The trait is confounded with the
+       {if (is.null(model$sites)) 'covariates' else 'sites and any covariates'}:
        once those are allowed for, nothing of it is left.",
       i = "No size can tell them apart. Put some of each group into every batch."
     ))
   }
   if (nrow(numbers) - known$rank < max(least_freedom, sum(kept) + 1)) {
     refuse(
-      "The pilot has too few replicates to show how its subjects vary, beside its trait and covariates."
+      "The pilot has too few replicates to show how its subjects vary, beside its trait and
+       covariates."
     )
   }
   strata <- known$strata

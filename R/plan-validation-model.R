@@ -21,7 +21,8 @@ model_to_validate <- function(x, specificity) {
   chance <- if (is.null(forecast$typical)) 0 else forecast$no_skill(forecast$typical(0.5))
   if (!isTRUE(model$values[[own]] > chance + 0.005)) {
     refuse(
-      "The model is expected to reach {metric_words(model, own, metric_value(own, model$values[[own]]))},
+      "The model is expected to reach
+       {metric_words(model, own, metric_value(own, model$values[[own]]))},
        which is no better than chance, so there is nothing to validate."
     )
   }

@@ -80,7 +80,7 @@ first on new data.
    \code{giveaway} \tab The trait in other units, or what its classes were cut from \tab Says so \tab Stops \cr
    \code{copies} \tab Identical samples \tab Says so \tab Stops \cr
    \code{repeats} \tab Undeclared repeats of a subject, or close relatives \tab Says so \tab Stops \cr
-   \code{wild} \tab Samples six times as far out as the rest, or with next to no reads \tab Says so \tab Leaves them out \cr
+   \code{wild} \tab Samples far from all others, or with hardly any reads \tab Says so \tab Leaves them out \cr
 }
 
 

@@ -44,7 +44,8 @@ Printing a plan gives a paragraph for a proposal, and beneath it any advice. The
 about the first \code{fold_change}, and about the cheapest design or else the first.
 }
 \examples{
-plan <- plan_discovery(assay_model("cell lines"), fold_change = c(1.5, 2), target = c(power = 0.8))
+lines <- assay_model("cell lines")
+plan <- plan_discovery(lines, fold_change = c(1.5, 2), target = c(power = 0.8))
 glance(plan)
 tidy(plan, "expression")
 autoplot(plan)

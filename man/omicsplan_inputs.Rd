@@ -36,9 +36,9 @@ A long table, with a row for each sample and feature, is refused with the line t
 \section{What was measured}{
 \tabular{lll}{
    Kind \tab Known by \tab Becomes \cr
-   \code{"counts"} \tab Whole numbers with a long tail, or estimated counts with decimals \tab \verb{log2(1 + counts per million)} \cr
-   \code{"proportions"} \tab Skewed values with equal totals, such as TPM \tab \verb{log2(1 + values per million)} \cr
-   \code{"intensities"} \tab Other values that are never negative, and are skewed or span decades \tab \code{log2(1 + value / floor)} \cr
+   \code{"counts"} \tab Long-tailed whole numbers, or estimates of them \tab \code{log2(1 + CPM)} \cr
+   \code{"proportions"} \tab Skewed values with equal totals \tab \verb{log2(1 + value per million)} \cr
+   \code{"intensities"} \tab Other skewed values, none negative \tab \code{log2(1 + value / floor)} \cr
    \code{"none"} \tab Logarithms, genotypes, scores, percentages, spectra; under 20 features \tab Itself \cr
 }
 
@@ -48,8 +48,8 @@ that were measured.
 
 A library's size is its median ratio to the training samples' mean profile, as in DESeq2, so a
 few abundant genes cannot move it. New samples are sized against the same profile. It is made
-once, without the trait, and not again in each fold. A container's \code{norm.factors}, size factors or
-offsets are used in its place. A table in which over 60\% of the values are zero, as in most
+once, without the trait, and not again in each fold. A container's \code{norm.factors}, size factors
+or offsets are used in its place. A table in which over 60\% of the values are zero, as in most
 microbiomes, is scaled by its totals. Intensities of under 100 features are not scaled.
 
 New data on another scale than the training data are refused. A new value that lies further from
@@ -102,9 +102,9 @@ lies far below values that are never negative. A less certain code, such as 999,
 the trait in \code{\link[=I]{I()}} to take every value as it is.
 
 In a trait or a covariate, \code{"[Not Available]"}, \code{"unknown"} and the like are missing values.
-Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with capitals
-first, on every computer, so give a factor to choose which class is second. A date may be given as
-a time in new data, and the other way round.
+Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with
+capitals first, on every computer, so give a factor to choose which class is second. A date may
+be given as a time in new data, and the other way round.
 
 A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
 or 1 without gaps, with several samples each), or if it is called \code{batch}, \code{plate}, \code{site} or the

@@ -147,5 +147,6 @@ tidy(plan_discovery(pilot$x, pilot$y, target = c(genes = 40)))
 }
 \references{
 Smyth (2004). Linear models and empirical Bayes methods for assessing differential expression in
-microarray experiments. \emph{Statistical Applications in Genetics and Molecular Biology} 3, article 3.
+microarray experiments. \emph{Statistical Applications in Genetics and Molecular Biology} 3, article
+3.
 }

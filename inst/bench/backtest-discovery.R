@@ -123,7 +123,8 @@ own_rows <- function(name, number, each) {
   cbind(name, truth = c(share(own), truth), rows, is_own_size = c(TRUE, FALSE, FALSE))
 }
 
-# A cohort's traits, from a pilot of 50 at four times that, and the same pilot with its trait shuffled.
+# A cohort's traits, from a pilot of 50 at four times that, and the same pilot with its trait
+# shuffled.
 cohort_rows <- function(task) {
   withr::local_seed(1)
   subjects <- which(!duplicated(task_subjects(task)))

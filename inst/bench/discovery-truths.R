@@ -1,4 +1,5 @@
-# Real counts, fold changes planted in them by thinning (Gerard 2020), and the tests that find those.
+# Real counts, fold changes planted in them by thinning (Gerard 2020), and the tests that find
+# those.
 
 # 2,000 genes whose median count is at least 10, of some `rows` of a set.
 count_set <- function(name, rows = function(samples) TRUE) {
@@ -76,7 +77,8 @@ linear_calls <- function(x, design) {
   stats::p.adjust(stats::pbeta(explained, shapes[1], shapes[2], lower.tail = FALSE), "BH") <= 0.05
 }
 
-# All counts are halved first, so that a tenth of the genes can double or halve in the `second` group.
+# All counts are halved first, so that a tenth of the genes can double or halve in the `second`
+# group.
 planted_power <- function(x, second, known = 1, depth = 1, test = voom_calls) {
   changed <- sample(ncol(x), ncol(x) / 10)
   folds <- replace(rep(1, ncol(x)), changed, c(2, 1 / 2))

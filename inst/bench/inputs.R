@@ -1,4 +1,5 @@
-# How the public cohorts are read: their library sizes beside DESeq2's, and the checks' false alarms.
+# How the public cohorts are read: their library sizes beside DESeq2's, and the checks' false
+# alarms.
 #
 #   Rscript inst/bench/inputs.R
 #

@@ -89,11 +89,10 @@ Calls expected_calls(const Changes& changes, const GeneTest& test) {
 
 Changes stated_changes(const GeneBins& bins, double prior_freedom, const Conditions& conditions) {
   const Index count = 2 * bins.level.size();
-  Changes changes = {VectorD(count), VectorD(count), VectorD(count), VectorD(count), 0};
+  Changes changes = {VectorD(count), VectorD(count), VectorD(count), VectorD(count), prior_freedom};
   const auto measured = [&](double log_rate, double spread) {
     return conditions.is_counted ? log_count(log_rate, spread) : LogCount{log_rate, 0, 1};
   };
-  double scatter_before = 1e-12, scatter_after = 1e-12;
   for (Index k = 0; k < count; ++k) {
     const Index bin = k / 2;
     const double log_rate = bins.level[bin] + conditions.log_depth;
@@ -110,13 +109,7 @@ Changes stated_changes(const GeneBins& bins, double prior_freedom, const Conditi
     changes.variance[k] = pooled(bins.variance[bin]);
     changes.trend[k] = pooled(bins.trend[bin]);
     changes.weight[k] = conditions.changed * bins.weight[bin] / 2;
-    scatter_before +=
-        bins.weight[bin] * std::pow(std::log(bins.variance[bin] / bins.trend[bin]), 2);
-    scatter_after +=
-        bins.weight[bin] * std::pow(std::log(changes.variance[k] / changes.trend[k]), 2);
   }
-  // Counting makes the genes' variances more alike, and their prior then counts for more.
-  changes.prior_freedom = std::min(prior_freedom * scatter_before / scatter_after, 1000.0);
   return changes;
 }
 
