@@ -13,7 +13,8 @@
 #'   that of the median feature.
 #' @param genes The number of features that will be tested. By default, the reference's, or 15,000.
 #' @param reads The reads of each sample that fall in those features, or for single nuclei of each
-#'   cell. By default, the reference's. With only a `cv`, reads are shared among the features as in
+#'   cell. By default, the reference's, in proportion to `genes`.
+#'   With only a `cv`, reads are shared among the features as in
 #'   `"human normal tissue"`; without `reads`, there is no counting noise.
 #' @return A model for [plan_discovery()]. With no argument, a tibble of the references, with the
 #'   `cv` of each one's median feature and its `credit`.

@@ -19,7 +19,7 @@ format.omicsplan_discovery_plan <- function(x, ...) {
       design_assumptions(x),
       credit_sentence(x)
     ),
-    c(advice_sentences(x), low_count_advice(x))
+    c(advice_sentences(x), too_many_advice(x), low_count_advice(x))
   )
 }
 
@@ -187,15 +187,18 @@ scenario_sentences <- function(plan) {
 
 best_buy_sentence <- function(plan) {
   bought <- best_buy(plan)
-  opening <- paste("A budget of", commas(plan$budget))
+  fold <- if (length(unique(plan$bought[["fold_change"]])) > 1) plan$scenario$fold_change
+  opening <- paste0(
+    if (is.null(fold)) "A" else paste0("For a ", fold, "-fold change, a"),
+    " budget of ",
+    commas(plan$budget)
+  )
   if (is.na(bought$value)) {
     return(paste(
       opening,
-      "buys fewer",
-      size_unit(plan),
-      "than the",
+      "does not buy the least size,",
       commas(min(plan$n)),
-      "that we began at."
+      paste0(size_unit(plan), ".")
     ))
   }
   paste0(
@@ -234,6 +237,17 @@ design_assumptions <- function(plan) {
     if (isTRUE(correlation == 0)) ", and that pairing gains nothing",
     "."
   )
+}
+
+too_many_advice <- function(plan) {
+  changing <- if (isTRUE(plan[["model"]]$is_stated)) plan$model$changed * plan$genes
+  if (identical(names(plan$target), "genes") && isTRUE(plan$target > changing)) {
+    paste(
+      "Only",
+      commas(round(changing)),
+      "are taken to change, so no size finds that many. See `changed`."
+    )
+  }
 }
 
 low_count_advice <- function(plan) {

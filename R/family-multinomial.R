@@ -21,7 +21,7 @@ multinomial_family <- list(
   },
   read = function(y) {
     trait <- read_classes(y)
-    if (length(trait$classes) > min(100, sum(!is.na(y)) / 3)) {
+    if (length(trait$classes) > min(100, max(sum(!is.na(y)) / 3, min(sum(!is.na(y)) / 2, 6)))) {
       refuse(c(
         "{.arg y} has {length(trait$classes)} classes in {sum(!is.na(y))} samples:
          {some(trait$classes, 5)}.",

@@ -56,15 +56,21 @@ repeat_words <- function(plan) {
 
 size_and_counts <- function(plan, size) {
   counts <- subject_counts(plan, size)
-  parts <- paste(
-    commas(counts),
-    if (sum(counts) > size) paste("among the", names(counts)) else names(counts)
-  )
+  groups <- plan[["model"]]$layout$shares
+  parts <- if (length(counts) > 1 && all(counts == size)) {
+    "each sampled in both conditions"
+  } else if (sum(counts) > size) {
+    paste(commas(counts), "among the", names(counts))
+  } else if (length(groups) > 2 && !plan$model$layout$paired) {
+    paste("groups of", listed(commas(diff(round(size * cumsum(c(0, groups)))))))
+  } else {
+    paste(commas(counts), names(counts))
+  }
   paste0(
     commas(size),
     " ",
     size_unit(plan),
-    if (length(counts) > 0) paste0(" (", listed(parts), ")")
+    if (length(parts) > 0) paste0(" (", listed(parts), ")")
   )
 }
 

@@ -16,7 +16,8 @@ that of the median feature.}
 \item{genes}{The number of features that will be tested. By default, the reference's, or 15,000.}
 
 \item{reads}{The reads of each sample that fall in those features, or for single nuclei of each
-cell. By default, the reference's. With only a \code{cv}, reads are shared among the features as in
+cell. By default, the reference's, in proportion to \code{genes}.
+With only a \code{cv}, reads are shared among the features as in
 \code{"human normal tissue"}; without \code{reads}, there is no counting noise.}
 }
 \value{

@@ -131,6 +131,14 @@ test_that("a design that cannot be planned is refused with its cause", {
   expect_refusal(plan_discovery(counts[1, , drop = FALSE]), "at least 2 samples")
   expect_refusal(plan_discovery(counts[3:4, ], group[3:4]), "too few replicates")
   expect_refusal(plan_discovery(counts, group, covariates = data.frame(day = group)), "confounded")
+  three <- quietly(plan_discovery(
+    counts,
+    rep(c("a", "b", "c"), 2),
+    30,
+    c(power = 0.1),
+    fold_change = 2
+  ))
+  expect_match(text_of(three), "groups of 10, 10 and 10")
   expect_refusal(plan_discovery(counts, fold_change = 1), "no change")
   expect_refusal(plan_discovery(assay_model("cell lines"), reads = 20), "20e6")
   expect_refusal(plan_discovery(log1p(counts), reads = 1e6), "needs read counts")

@@ -106,5 +106,5 @@ test_that("paired subjects count among both cases and controls", {
     unlist(glance(plan)[c("n", "cases", "controls")]),
     c(n = 40L, cases = 40L, controls = 40L)
   )
-  expect_match(text_of(plan), "40 subjects .40 among the cases and 40 among the controls")
+  expect_match(text_of(plan), "40 subjects .each sampled in both conditions")
 })
