@@ -4,6 +4,7 @@ local({
   package <- environment(with_memory_errors)
   entries <- c(
     ls(package, pattern = "^(as\\.matrix|augment|predict|summary|tidy)\\.omicsplan_"),
+    "assay_model",
     "assign_guides",
     "beta_pattern",
     "check_data",
@@ -24,7 +25,9 @@ local({
     "fit_network",
     "fit_pcr",
     "fit_penalized",
+    "known_accuracy",
     "normalize_counts",
+    "overrule",
     "parsnip_engine",
     "pilot_models",
     "plan_discovery",
