@@ -16,6 +16,7 @@
 #' @rawNamespace S3method(plot,omicsplan_covariance,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_curves,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_data_check,plot_result)
+#' @rawNamespace S3method(plot,omicsplan_discovery_plan,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_gsfa,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_linear,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_network,plot_result)
