@@ -94,7 +94,8 @@
 #' like. A message says so; wrap it in [I()] for a slope.
 #'
 #' Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
-#' label such as Cell Ranger's `"A|B"` is two guides, and cells that have no row in a table of
+#' label such as Cell Ranger's `"A|B"` is two guides. So is one joined by another mark, as `"A_B"`
+#' or `"A+B"`, if each part is also a label by itself. Cells that have no row in a table of
 #' barcodes are left out. A table of two columns may have a row for each cell and guide.
 #' @name omicsplan_inputs
 #' @examples

@@ -82,18 +82,13 @@ has_guides_in_rows <- function(sheet, table) {
   larger_side(fits) %||% (!any(fits) && shared[2] > shared[1])
 }
 
-# Cell Ranger joins the guides of a cell with "|". A comma or a semicolon joins them when each part
-# is also a label by itself.
+# Cell Ranger joins the guides of a cell with "|".
 label_matrix <- function(labels) {
   labels <- as_labels(labels)
-  listed <- vapply(
-    strsplit(levels(labels), " *[,;] *"),
-    function(part) all(part %in% levels(labels)),
-    NA
-  )
-  parts <- lapply(strsplit(levels(labels), ifelse(listed, "[|,;]", "[|]")), function(part) {
-    setdiff(trimws(part), "")
-  })
+  pieces <- strsplit(levels(labels), "|", fixed = TRUE)
+  guides <- split_joined(trimws(unlist(pieces)), levels(labels))
+  owners <- factor(rep(rep(seq_along(pieces), lengths(pieces)), lengths(guides)), seq_along(pieces))
+  parts <- lapply(unname(split(as.character(unlist(guides)), owners)), setdiff, "")
   several <- lengths(parts) > 1
   names <- unique(c(unlist(parts[!several]), sort_text(as.character(unlist(parts[several])))))
   joined <- sum(several[labels], na.rm = TRUE)
@@ -113,6 +108,25 @@ label_matrix <- function(labels) {
     ),
     unlabelled = which(lengths(columns) == 0)
   )
+}
+
+# The guides in each label. Any other mark joins guides only if each part is `known` as a label by
+# itself. A guide's name may hold the same mark, so every cut is tried.
+split_joined <- function(labels, known) {
+  parts <- as.list(labels)
+  marks <- gregexpr("[-,;:_+/& ]+", labels)
+  owner <- rep(seq_along(labels), lengths(marks))
+  at <- unlist(marks)
+  first <- substr(labels[owner], 1, at - 1)
+  rest <- substring(labels[owner], at + unlist(lapply(marks, attr, "match.length")))
+  cuts <- which(at > 1 & first %in% known)
+  if (length(cuts) == 0) {
+    return(parts)
+  }
+  others <- split_joined(rest[cuts], known)
+  whole <- !seq_along(cuts) %in% rep(seq_along(cuts), lengths(others))[!unlist(others) %in% known]
+  parts[rev(owner[cuts[whole]])] <- rev(Map(c, first[cuts[whole]], others[whole]))
+  parts
 }
 
 guide_matrix <- function(guides, control) {

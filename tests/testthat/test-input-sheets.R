@@ -133,7 +133,7 @@ test_that("ids that cannot be used are not ignored in silence", {
   expect_refusal(slopes(x, data.frame(id = 1:30, y)[shuffled, ]), "1 to 30 out of order")
 })
 
-test_that("covariates may be a list, and known labels may be joined by commas", {
+test_that("covariates may be a list, and known labels may be joined by any mark", {
   covariates <- list(batch = rep(c("a", "b"), 60), depth = sqrt(1:120))
   expect_identical(
     normalize_counts(screen$y, covariates),
@@ -142,4 +142,17 @@ test_that("covariates may be a list, and known labels may be joined by commas", 
   tests <- function(both) quietly(test_genes(x, rep(c("A", "B", both), 10)))
   expect_identical(tests("A, B"), tests("A|B"))
   expect_true("A, new" %in% tests("A, new")$guide)
+  for (mark in c(";", "_", "+", "/", "-", ":", " & ")) {
+    expect_identical(tests(paste0("B", mark, "A")), tests("A|B"))
+  }
+  expect_true("A_1" %in% tests("A_1")$guide)
+  expect_true("A+" %in% tests("A+")$guide)
+})
+
+test_that("joined labels are cut where every part is a guide", {
+  known <- c("A_1", "B_1", "HLA-A")
+  expect_identical(
+    split_joined(c("A_1_B_1", "HLA-A-B_1+A_1", "A_1_B_2", "A_1"), known),
+    list(c("A_1", "B_1"), c("HLA-A", "B_1", "A_1"), "A_1_B_2", "A_1")
+  )
 })
