@@ -89,7 +89,7 @@ print.omicsplan_method <- function(x, ...) {
 
 # A named list whose elements are configured methods or the user's functions.
 read_methods <- function(methods, screen) {
-  methods <- methods %||% if (screen) c("gsfa", "welch") else c("lasso", "ridge")
+  methods <- methods %||% if (screen) c("gsfa", "permutation") else c("lasso", "ridge")
   if (is.function(methods)) {
     methods <- list(custom = methods)
   }

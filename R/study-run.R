@@ -59,7 +59,7 @@
 #' @param n The numbers of samples or cells.
 #' @param methods Names of built-in methods, or a list that mixes names, the results of
 #'   [study_method()], and your own named functions. By default the lasso and ridge, or GSFA and
-#'   Welch's test.
+#'   the permutation test of [test_genes()].
 #' @param replicates The number of data sets for each model and size.
 #' @param checkpoint A folder in which to save finished work.
 #' @param metrics A named list of your own metrics, to add to the built-in ones.

@@ -33,7 +33,7 @@ them, the synthetic \code{\link[=example_pilot]{example_pilot()}}.}
 
 \item{methods}{Names of built-in methods, or a list that mixes names, the results of
 \code{\link[=study_method]{study_method()}}, and your own named functions. By default the lasso and ridge, or GSFA and
-Welch's test.}
+the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 

@@ -38,7 +38,7 @@ study_sparsity(
 
 \item{methods}{Names of built-in methods, or a list that mixes names, the results of
 \code{\link[=study_method]{study_method()}}, and your own named functions. By default the lasso and ridge, or GSFA and
-Welch's test.}
+the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 
 \item{test_rows}{The number of fresh samples on which predictions are scored.}
 
