@@ -177,8 +177,8 @@ count_guides <- function(screen) {
   max(ncol(screen$guides), 0) - length(screen$control) + max(ncol(screen$control_guides), 0)
 }
 
-# assign_guides() leaves each target's single guides on its result. They are believed only while
-# they still add up to it.
+# assign_guides() leaves each target's single guides on its result, with a column for each pair of
+# guide and target. They are believed only while they still add up to it.
 guide_sources <- function(guides) {
   sources <- attr(guides, "sources")
   if (
@@ -209,11 +209,16 @@ screen_guides <- function(sheet, rows, control) {
   if (!is.null(sources) && !is.null(control) && !identical(control, NA)) {
     named <- if (is.numeric(control)) colnames(guides)[control] else as.character(control)
     is_control <- sources$targets %in% named | colnames(sources$guides) %in% named
-    control <- c(setdiff(named, sources$targets), colnames(sources$guides)[is_control])
+    controls <- unique(colnames(sources$guides)[is_control])
+    both <- intersect(controls, colnames(sources$guides)[!is_control])
+    if (length(both) > 0) {
+      refuse("{some(both)} cannot be both a control and a guide of another target.")
+    }
+    control <- c(setdiff(named, sources$targets), controls)
     targets <- factor(sources$targets[!is_control])
     guides <- cbind(
       pool_guides(sources$guides[, !is_control, drop = FALSE], targets),
-      sources$guides[, is_control, drop = FALSE]
+      sources$guides[, controls, drop = FALSE]
     )
   }
   screen <- guide_matrix(take_rows(guides, rows), control)

@@ -5,9 +5,14 @@
 #'
 #' @details
 #' A guide's counts are a mixture of a negative binomial background and a log-normal signal. Each
-#' guide has its own level of both, and all share their spreads. A cell has a guide when its count
-#' is signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are
-#' all signal.
+#' guide has its own level of both, and all share their spreads. The background is higher in a cell
+#' with many stray molecules of the other guides. A cell has a guide when its count is signal with a
+#' chance above 0.8.
+#'
+#' A guide with counts in over nine tenths of the cells is taken to have that much background, and
+#' is named in a message if that hides much of the signal. If small counts were set to zero, a zero
+#' stands for any count below the least that is left. Counts with no background, such as a matrix of
+#' 0 and 1, are all signal.
 #'
 #' With `targets`, the result remembers the single guides. So [fit_gsfa()], [test_genes()] and
 #' [check_screen()] take a `control` by its target or by its guides, and learn the variance between
@@ -16,7 +21,8 @@
 #'
 #' @param counts Guide UMI counts of cells by guides, in any of the forms in [omicsplan_inputs].
 #' @param targets Each guide's target: a vector named by guide or in the guides' order, or a table
-#'   with a column of guides and one of targets.
+#'   with a column of guides and one of targets. A guide that is listed under several targets, as
+#'   at a shared promoter, counts for each.
 #' @inheritParams fit_penalized
 #' @return A sparse 0/1 matrix of cells by guides, or by targets.
 #' @examples
@@ -40,7 +46,7 @@ assign_guides <- function(counts, targets = NULL, assay = NULL) {
   if (length(entries$x) == 0) {
     refuse("Every count is zero.")
   }
-  held <- is_signal(entries$j, entries$x, sample_count(table))
+  held <- is_signal(entries, sample_count(table), gene_names(table))
   guides <- indicator_matrix(
     entries$i[held],
     entries$j[held],
@@ -53,8 +59,9 @@ assign_guides <- function(counts, targets = NULL, assay = NULL) {
   if (is.null(targets)) {
     return(guides)
   }
-  targets <- read_targets(targets, colnames(guides))
-  structure(pool_guides(guides, targets), sources = list(guides = guides, targets = targets))
+  pairs <- read_targets(targets, colnames(guides))
+  sources <- list(guides = guides[, pairs$guide, drop = FALSE], targets = pairs$target)
+  structure(pool_guides(sources$guides, sources$targets), sources = sources)
 }
 
 # The evidence is the names or the number of the targets, and then the table's own names.
@@ -79,81 +86,27 @@ orient_guide_counts <- function(table, targets) {
   table
 }
 
+# The distinct pairs of a guide's position and a target, in the guides' order.
 read_targets <- function(sheet, guides) {
   sheet <- single_column(sheet, "targets")
-  rows <- if (is.null(sheet$ids) || (sheet$loose && !all(guides %in% sheet$ids))) {
-    if (length(sheet$values) == length(guides)) {
-      seq_along(guides)
-    } else {
-      rep(NA_integer_, length(guides))
-    }
+  guide <- if (is.null(sheet$ids) || (sheet$loose && !all(guides %in% sheet$ids))) {
+    if (length(sheet$values) == length(guides)) seq_along(guides) else NA_integer_
   } else {
-    match(guides, clean_text(sheet$ids))
+    match(clean_text(sheet$ids), guides)
   }
-  targets <- as_labels(sheet$values)[rows]
-  if (anyNA(targets)) {
+  pairs <- vctrs::vec_unique(new_table(guide = guide, target = unname(as_labels(sheet$values))))
+  pairs <- pairs[!is.na(pairs$guide) & !is.na(pairs$target), ]
+  listed <- tabulate(pairs$guide, length(guides))
+  if (any(listed == 0)) {
     refuse(
-      "{.arg targets} has no target for {sum(is.na(targets))} guide{?s}:
-       {some(guides[is.na(targets)])}."
+      "{.arg targets} has no target for {sum(listed == 0)} guide{?s}: {some(guides[listed == 0])}."
     )
   }
-  droplevels(targets)
-}
-
-# Whether each nonzero count is signal. The mixture is fitted by EM to the distinct pairs of a guide
-# and a count, which are few.
-is_signal <- function(guide, count, cells) {
-  if (min(count) > 2 || max(count) == 1) {
-    return(rep(TRUE, length(count)))
-  }
-  guide <- match(guide, unique(guide))
-  pair <- vctrs::vec_group_id(new_table(guide = guide, count = count))
-  first <- !duplicated(pair)
-  pairs <- list(guide = guide[first], count = count[first], cells = tabulate(pair))
-  # The signal starts as the counts that hold nearly all of the molecules.
-  chance <- as.double(pairs$count > max(1, exp(sum(count * log(count)) / sum(count)) / 8))
-  for (step in 1:40) {
-    mixture <- fit_guide_mixture(pairs, chance, cells)
-    chance <- signal_chance(pairs, mixture)
-  }
-  # The signal has the longer tails, but no count below the background's is signal.
-  background <- ifelse(
-    chance <= 0.8 & log(pairs$count) < mixture$centre[pairs$guide],
-    pairs$count,
-    0
-  )
-  count > tapply(background, pairs$guide, max)[guide]
-}
-
-fit_guide_mixture <- function(pairs, chance, cells) {
-  total <- function(values) c(rowsum(pairs$cells * values, pairs$guide))
-  held <- total(chance)
-  logs <- log(pairs$count)
-  # Five cells' worth of the screen's own centre keeps a rare guide's from sinking into its
-  # background.
-  common <- sum(total(chance * logs)) / sum(held)
-  centre <- (total(chance * logs) + 5 * common) / (held + 5)
-  stray <- (total((1 - chance) * pairs$count) + 0.5) / pmax(cells - held, 1)
-  zeros <- cells - total(1)
-  misfit <- function(log_size) {
-    density <- function(count, mean) stats::dnbinom(count, exp(log_size), mu = mean, log = TRUE)
-    -sum(
-      zeros * density(0, stray),
-      pairs$cells * (1 - chance) * density(pairs$count, stray[pairs$guide])
+  if (any(listed > 1)) {
+    inform(
+      "{sum(listed > 1)} guide{?s} ha{?s/ve} several targets, and count{?s/} for each:
+       {some(guides[listed > 1])}."
     )
   }
-  list(
-    share = (held + 0.5) / (cells + 1),
-    centre = centre,
-    spread = max(sqrt(sum(total(chance * (logs - centre[pairs$guide])^2)) / sum(held)), 0.1),
-    stray = stray,
-    size = exp(stats::optimize(misfit, c(-2, 5), tol = 0.01)$minimum)
-  )
-}
-
-signal_chance <- function(pairs, mixture) {
-  guide <- pairs$guide
-  signal <- stats::dlnorm(pairs$count, mixture$centre[guide], mixture$spread, log = TRUE)
-  stray <- stats::dnbinom(pairs$count, mixture$size, mu = mixture$stray[guide], log = TRUE)
-  stats::plogis(stats::qlogis(mixture$share[guide]) + signal - stray)
+  droplevels(pairs[order(pairs$guide), ])
 }

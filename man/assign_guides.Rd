@@ -10,7 +10,8 @@ assign_guides(counts, targets = NULL, assay = NULL)
 \item{counts}{Guide UMI counts of cells by guides, in any of the forms in \link{omicsplan_inputs}.}
 
 \item{targets}{Each guide's target: a vector named by guide or in the guides' order, or a table
-with a column of guides and one of targets.}
+with a column of guides and one of targets. A guide that is listed under several targets, as
+at a shared promoter, counts for each.}
 
 \item{assay}{Which assay or layer of a container to use.}
 }
@@ -23,9 +24,14 @@ cell can get any number of guides, so it serves low and high multiplicity alike.
 }
 \details{
 A guide's counts are a mixture of a negative binomial background and a log-normal signal. Each
-guide has its own level of both, and all share their spreads. A cell has a guide when its count
-is signal with a chance above 0.8. Counts with no background, such as a matrix of 0 and 1, are
-all signal.
+guide has its own level of both, and all share their spreads. The background is higher in a cell
+with many stray molecules of the other guides. A cell has a guide when its count is signal with a
+chance above 0.8.
+
+A guide with counts in over nine tenths of the cells is taken to have that much background, and
+is named in a message if that hides much of the signal. If small counts were set to zero, a zero
+stands for any count below the least that is left. Counts with no background, such as a matrix of
+0 and 1, are all signal.
 
 With \code{targets}, the result remembers the single guides. So \code{\link[=fit_gsfa]{fit_gsfa()}}, \code{\link[=test_genes]{test_genes()}} and
 \code{\link[=check_screen]{check_screen()}} take a \code{control} by its target or by its guides, and learn the variance between

@@ -20,6 +20,58 @@ test_that("guides are found at low and at high multiplicity", {
   expect_refusal(assign_guides(counts / 3), "not a count")
 })
 
+# Synthetic counts of one guide in each cell. `spread` is the deviation of the log depths.
+ambient_screen <- function(guides, ambient, signal, spread) {
+  withr::local_seed(1)
+  held <- outer(sample(guides, 2000, TRUE), seq_len(guides), "==")
+  depth <- exp(rnorm(2000, 0, spread))
+  own <- rnbinom(2000, 2, mu = signal * depth)
+  list(held = held, counts = rpois(length(held), ambient * depth) + held * own)
+}
+
+expect_assigned <- function(counts, held, precision, recall) {
+  found <- assigned(counts) == 1
+  expect_gt(mean(held[found]), precision)
+  expect_gt(mean(found[held]), recall)
+}
+
+test_that("a guide with heavy ambient counts keeps to its own cells", {
+  screen <- ambient_screen(50, 0.1, 100, 0)
+  colnames(screen$counts) <- paste0("g", 1:50)
+  screen$counts[, 5] <- screen$counts[, 5] + withr::with_seed(1, rpois(2000, 40))
+  expect_assigned(screen$counts, screen$held, 0.995, 0.98)
+  said <- capture_messages(assign_guides(screen$counts))
+  expect_match(said, "stray molecules.*g5", all = FALSE)
+})
+
+test_that("heavy ambient counts of every guide are told from the signal", {
+  screen <- ambient_screen(50, 15, 200, 0.5)
+  expect_assigned(screen$counts, screen$held, 0.97, 0.95)
+  expect_refusal(assign_guides(withr::with_seed(1, matrix(rpois(4000, 50), 1000))), "stands out")
+})
+
+test_that("zeroing small counts does not turn the background into signal", {
+  screen <- ambient_screen(50, 0.5, 200, 0.5)
+  for (least in c(2, 3, 5, 20)) {
+    kept <- screen$counts >= least
+    expect_assigned(screen$counts * kept, screen$held & kept, 0.995, 0.98)
+  }
+})
+
+test_that("a guide under two targets counts for both, in any order", {
+  table <- data.frame(grna_id = c(names(targets), "g3", "g4"), grna_target = c(targets, "B", "B"))
+  expected <- 1 * (rowSums(assigned(counts)[, 3:6]) > 0)
+  for (rows in list(1:14, 14:1)) {
+    both <- assigned(counts, table[rows, ])
+    expect_identical(both[, "B"], expected)
+    expect_identical(both[, c("A", "C")], assigned(counts, targets)[, c("A", "C")])
+  }
+  y <- withr::with_seed(1, matrix(rnorm(4000), 2000))
+  guides <- quietly(assign_guides(counts, table))
+  expect_near(read_screen(y, guides, "control")$weights[c("A", "B")], 1 / 3:4, 0.01)
+  expect_refusal(test_genes(y, guides, "A"), "g3.*both a control")
+})
+
 test_that("targets may be a vector or a table, and guides may be rows", {
   expected <- 1 * (assigned(counts) %*% sapply(unique(targets), `==`, targets) > 0)
   table <- data.frame(guide = names(targets), target = targets, row.names = NULL)
@@ -71,6 +123,8 @@ test_that("a check finds the targets that work, and passes quiet controls", {
 test_that("a check fails when one control guide acts", {
   check <- check_screen(as.matrix(genes) + single[, 10] / 2, guides, "control")
   expect_output(print(check), "Controls FAIL")
+  quiet <- subset(tidy(check, "controls"), guide == "g11")
+  expect_equal(quiet$fdr, p.adjust(quiet$p_value, "BH"))
   expect_identical(unique(subset(tidy(check, "controls"), fdr < 0.05)$guide), "g10")
 })
 
