@@ -9,8 +9,9 @@
 #' control guides they are tested a tenth at a time. A single control label is dealt into five
 #' parts, which checks the test but cannot show whether guides differ.
 #'
-#' The controls pass when under 1% of their pairs with a gene are called. The targets' own genes
-#' were named in advance, so their false discovery rate is over those tests alone.
+#' The controls pass when under 1% of their pairs with a gene are called. Each control guide has its
+#' own false discovery rate, over its genes, so that many quiet guides cannot hide one that acts.
+#' The targets' own genes were named in advance, so their rate is over those tests alone.
 #'
 #' @inheritParams fit_gsfa
 #' @param own_genes Each target's own gene, as a vector named by target or a table of the two. By
@@ -48,9 +49,13 @@ check_screen <- function(y, guides, control, own_genes = NULL, assay = NULL, thr
   targets <- targets[which(targets$gene == own[targets$guide]), ]
   targets$fdr <- stats::p.adjust(targets$p_value, "BH")
   controls <- test_controls(screen, job)
+  controls <- controls[controls$gene %in% screen$genes[!tests$constant], ]
+  controls$fdr <- stats::ave(controls$p_value, controls$guide, FUN = function(p_value) {
+    stats::p.adjust(p_value, "BH")
+  })
   structure(
     list(
-      controls = controls[controls$gene %in% screen$genes[!tests$constant], ],
+      controls = controls,
       targets = targets,
       unmeasured = names(own)[is.na(own)],
       one_control = sum(Matrix::colSums(screen$control_guides) > 0) == 1

@@ -1,8 +1,9 @@
 #' Test each gene against each guide
 #'
 #' Compares the cells that have a guide with the control cells, or without `control` with all other
-#' cells. The false discovery rate is Benjamini and Hochberg's, over the genes of each guide.
-#' For one over the whole table, use `p.adjust(p_value, "BH")`.
+#' cells. The false discovery rate (FDR) is Benjamini and Hochberg's, over the whole table: of all
+#' the rows with `fdr < 0.05`, about 5% or fewer are false. To control it in one guide's list alone,
+#' use `p.adjust(p_value, "BH")` on that guide's rows.
 #'
 #' @details
 #' The `"permutation"` test takes its p-value from the distribution of the difference over all ways
@@ -27,7 +28,7 @@
 #' @param test `"permutation"` or `"welch"`.
 #' @return A tibble with `guide`, `gene`, `effect` (the difference of means), `p_value` and `fdr`,
 #'   and for counts or their residuals `log2_fold_change`. A constant gene, or a guide with fewer
-#'   than two cells on either side, has a p-value of 1.
+#'   than two cells on either side, has a p-value of 1 and does not count towards the FDR.
 #' @seealso [check_screen()] shows whether the test is calibrated on your screen.
 #' @examples
 #' screen <- simulate_data(screen_model(effect = 1, counts = TRUE), 400, seed = 1)
@@ -88,8 +89,8 @@ run_gene_test <- function(test, screen, job) {
   p_value <- gene_tests[[test]](compared, screen, job)
   p_value[compared$constant, ] <- p_value[, too_few] <- 1
   fdr <- p_value
-  varies <- !compared$constant
-  fdr[varies, ] <- apply(p_value[varies, , drop = FALSE], 2, stats::p.adjust, "BH")
+  tested <- compared$is_target & !too_few
+  fdr[!compared$constant, tested] <- stats::p.adjust(p_value[!compared$constant, tested], "BH")
   matrices <- list(effect = compared$effect, p_value = p_value, fdr = fdr)
   if (!is.null(compared$counts)) {
     matrices$log2_fold_change <- log2_fold_changes(compared$counts)

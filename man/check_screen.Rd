@@ -61,8 +61,9 @@ The variance between guides is learnt without the guide that is being tested. Wi
 control guides they are tested a tenth at a time. A single control label is dealt into five
 parts, which checks the test but cannot show whether guides differ.
 
-The controls pass when under 1\% of their pairs with a gene are called. The targets' own genes
-were named in advance, so their false discovery rate is over those tests alone.
+The controls pass when under 1\% of their pairs with a gene are called. Each control guide has its
+own false discovery rate, over its genes, so that many quiet guides cannot hide one that acts.
+The targets' own genes were named in advance, so their rate is over those tests alone.
 }
 \examples{
 set.seed(1) # synthetic counts, in which each target halves its own gene

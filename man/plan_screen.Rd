@@ -52,7 +52,8 @@ A plan with the methods in \link{plan_results}.
 }
 \description{
 Simulates screens of growing size, and gives the power and the false discovery rate of GSFA and
-of the permutation test of \code{\link[=test_genes]{test_genes()}}, each calling genes at 0.05.
+of the permutation test of \code{\link[=test_genes]{test_genes()}}, each calling genes at 0.05. The test's false discovery
+rate is over all the guides together.
 }
 \details{
 From a pilot's fit, a screen is made of the pilot's own cells on which no guide acts, drawn with

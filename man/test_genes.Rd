@@ -32,12 +32,13 @@ so that the variance between guides can be learnt.}
 \value{
 A tibble with \code{guide}, \code{gene}, \code{effect} (the difference of means), \code{p_value} and \code{fdr},
 and for counts or their residuals \code{log2_fold_change}. A constant gene, or a guide with fewer
-than two cells on either side, has a p-value of 1.
+than two cells on either side, has a p-value of 1 and does not count towards the FDR.
 }
 \description{
 Compares the cells that have a guide with the control cells, or without \code{control} with all other
-cells. The false discovery rate is Benjamini and Hochberg's, over the genes of each guide.
-For one over the whole table, use \code{p.adjust(p_value, "BH")}.
+cells. The false discovery rate (FDR) is Benjamini and Hochberg's, over the whole table: of all
+the rows with \code{fdr < 0.05}, about 5\% or fewer are false. To control it in one guide's list alone,
+use \code{p.adjust(p_value, "BH")} on that guide's rows.
 }
 \details{
 The \code{"permutation"} test takes its p-value from the distribution of the difference over all ways

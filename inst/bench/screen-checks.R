@@ -119,6 +119,19 @@ planted_effects <- function(screen, methods = screen_methods) {
   })
 }
 
+# Twenty guides of 300 cells each keep 30% of one gene. The test's list is filtered as a whole.
+pooled_calls <- function(screen) {
+  dealt <- deal_cells(screen, 20, 300)
+  rates <- matrix(1, 20, ncol(screen$counts))
+  dimnames(rates) <- list(paste0("made", 1:20), colnames(screen$counts))
+  rates[cbind(1:20, sample(which(Matrix::colMeans(screen$counts) > 0.5), 20, TRUE))] <- 0.3
+  counts <- thin_counts(screen$counts[dealt$cells, ], dealt$labels, rates)
+  y <- normalize_counts(counts, screen$covariates$batch[dealt$cells])
+  calls <- suppressMessages(screen_methods$permutation(y, dealt$labels, "control"))
+  true <- rates[cbind(calls$guide, calls$gene)] < 1
+  data.frame(effects = 20, found = sum(calls$called & true), false = sum(calls$called & !true))
+}
+
 plain_differences <- function(y, screen, cells = seq_len(nrow(y))) {
   suppressMessages(test_genes(y, screen$guides[cells, ], screen$controls, test = "welch"))
 }

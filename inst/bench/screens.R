@@ -18,6 +18,10 @@ parts <- list(
   shuffled = \() on_both(shuffled_labels, methods),
   controls = \() on_both(held_out_controls),
   planted = \() repeated(3, \() on_both(planted_effects, methods)),
+  pooled = \() {
+    lists <- repeated(100, \() on_both(pooled_calls))
+    stats::aggregate(cbind(effects, found, false) ~ screen, lists, sum)
+  },
   own = \() on_both(own_genes, methods),
   halves = \() repeated(5, \() split_halves(screens$Papalexi, methods)),
   seeds = \() on_both(two_seeds),

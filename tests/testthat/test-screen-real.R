@@ -55,11 +55,21 @@ test_that("effects planted by thinning are found, with few false calls", {
   expect_lt(max(totals$false / (totals$found + totals$false)), 0.05)
 })
 
+test_that("with one planted gene for each guide, the pooled list holds its FDR", {
+  lists <- colSums(withr::with_seed(1, over(1:30, "draw", \(draw) pooled_calls(screen))))
+  expect_gt(lists[["found"]] / lists[["effects"]], 0.9)
+  expect_lte(lists[["false"]] / (lists[["found"]] + lists[["false"]]), 0.06)
+})
+
 test_that("assigned guides agree with the top guide, and show the positive controls", {
   raw <- real_data("papalexi_lowmoi_example_data.rda")
   umis <- t(as.matrix(raw$grna_matrix))
   clear <- umis >= 0.8 * rowSums(umis) & umis > 0
   expect_gt(mean(as.matrix(quietly(assign_guides(raw$grna_matrix)))[clear]), 0.98)
+
+  zeroed <- as.matrix(quietly(assign_guides(umis * (umis >= 3))))
+  expect_gt(mean(zeroed[clear]), 0.98)
+  expect_gt(mean(rowSums(zeroed) == 1), 0.85)
 
   many <- real_data("gasperini.rds")
   guides <- quietly(assign_guides(many$guide_counts, many$guides))

@@ -14,9 +14,27 @@ test_that("Welch's tests match t.test() and p.adjust()", {
   has <- screen$guides == 1
   tests <- test_genes(screen$y, screen$guides, test = "welch")
   expect_named(tests, c("guide", "gene", "effect", "p_value", "fdr"))
-  expect_equal(tests[tests$guide == "guide2", 3:5], by_t_test(has[, 2], !has[, 2]))
+  expect_equal(tests[tests$guide == "guide2", 3:4], by_t_test(has[, 2], !has[, 2])[1:2])
+  expect_equal(tests$fdr, p.adjust(tests$p_value, "BH"))
   tests <- test_genes(screen$y, screen$guides, control = "guide2", test = "welch")
   expect_equal(tests[3:5], by_t_test(has[, 1], has[, 2] & !has[, 1]))
+})
+
+test_that("the FDR is over the pairs that were tested, in a study too", {
+  labels <- c("lone", rep(c("a", "b", "nt1", "nt2"), length.out = 299))
+  tests <- quietly(test_genes(cbind(screen$y, flat = 1), labels, c("nt1", "nt2")))
+  tested <- tests$guide != "lone" & tests$gene != "flat"
+  expect_equal(tests$fdr[tested], p.adjust(tests$p_value[tested], "BH"))
+  expect_identical(unique(tests$fdr[!tested]), 1)
+
+  model <- screen_model(genes = 60, factors = 3, effect = c(1, 0))
+  methods <- list("permutation", mine = function(y, guides) {
+    tests <- test_genes(y, guides)
+    replace(tests, "fdr", p.adjust(tests$p_value, "BH"))
+  })
+  study <- run_study(model, 200, methods, 3, seed = 1)
+  expect_identical(study$calls[study$method == "permutation"], study$calls[study$method == "mine"])
+  expect_setequal(run_study(model, 60, replicates = 1, seed = 1)$method, c("gsfa", "permutation"))
 })
 
 test_that("several controls are pooled, and a lone cell is not tested", {
@@ -95,5 +113,5 @@ test_that("the variance between control guides is learnt, and must be exceeded",
 test_that("where cells have many guides, every cell with a control is a control cell", {
   guides <- withr::with_seed(1, matrix(rbinom(3000, 1, 0.4), 300))
   tests <- test_genes(screen$y, guides, "guide10", test = "welch")
-  expect_equal(tests[1:60, 3:5], by_t_test(guides[, 1] == 1, guides[, 10] > guides[, 1]))
+  expect_equal(tests[1:60, 3:4], by_t_test(guides[, 1] == 1, guides[, 10] > guides[, 1])[1:2])
 })
