@@ -17,7 +17,7 @@ reference:
       - fit_network
       - network_fit
   - title: CRISPR screens
-    contents: [assign_guides, normalize_counts, check_screen, test_genes, choose_factors, fit_gsfa, gsfa_fit]
+    contents: [assign_guides, normalize_counts, check_screen, test_genes, choose_factors, fit_gsfa, gsfa_fit, gene_programmes, programme_results]
   - title: Run simulation studies
     contents:
       - run_study

@@ -22,6 +22,7 @@
 #' @rawNamespace S3method(plot,omicsplan_network,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_pilot_models,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_pilot_table,plot_result)
+#' @rawNamespace S3method(plot,omicsplan_programmes,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_sample_plan,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_scree,plot_result)
 #' @rawNamespace S3method(plot,omicsplan_screen_check,plot_result)

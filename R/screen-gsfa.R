@@ -137,6 +137,7 @@ fit_gsfa <- function(
     )
   }
   fit$pilot <- keep_pilot(screen, fit, made$allowed)
+  fit$shared <- keep_shared(screen, fit, made$allowed$shift, job)
   if (isFALSE(fit$converged)) {
     warn_unconverged("The sampler", disagreement(fit))
   }

@@ -25,6 +25,7 @@ local({
     "fit_network",
     "fit_pcr",
     "fit_penalized",
+    "gene_programmes",
     "known_accuracy",
     "normalize_counts",
     "overrule",

@@ -122,3 +122,12 @@ test_that("a guide that goes with a batch keeps its effect, and hands none to ot
   own <- subset(quietly(test_genes(y, labels, "nt")), gene == "CMTM6")
   expect_near(own$log2_fold_change, c(log2(0.2), 0), 0.4)
 })
+
+test_that("the interferon pathway is one programme", {
+  cells <- seq(1, nrow(screen$counts), by = 3)
+  y <- residuals_of(screen, cells = cells)
+  fit <- suppressWarnings(fit_gsfa(y, screen$guides[cells, ], control = screen$controls, seed = 1))
+  first <- tidy(gene_programmes(fit), "programmes")[1, ]
+  expect_setequal(strsplit(first$guides, ", ")[[1]], c("STAT1", "JAK2", "IFNGR1", "IFNGR2"))
+  expect_gt(first$reproducibility, 0.8)
+})
