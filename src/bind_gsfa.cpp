@@ -1,7 +1,9 @@
+#include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "bind.h"
-#include "core/gsfa/gsfa.h"
+#include "core/gsfa/summary.h"
 #include "core/parallel.h"
 
 using namespace omicsplan;
@@ -126,27 +128,47 @@ Rcpp::List from_chain(const Chain& chain) {
                             Named("draws") = from_matrix(sums.draws));
 }
 
-Rcpp::List from_totals(const GsfaFit& fit) {
-  const TotalEffects& totals = fit.totals;
-  return Rcpp::List::create(
-      Named("positive") = from_matrix(totals.positive),
-      Named("negative") = from_matrix(totals.negative),
-      Named("positive_of_half") = from_matrix(fit.positive_of_half),
-      Named("negative_of_half") = from_matrix(fit.negative_of_half),
-      Named("acting") = from_matrix(totals.acting), Named("direct") = from_matrix(totals.direct),
-      Named("sums") = from_matrix(totals.sums), Named("squares") = from_matrix(totals.squares),
-      Named("half_squares") = from_matrix(totals.half_squares),
-      Named("batch_squares") = from_matrix(totals.batch_squares),
-      Named("batches") = static_cast<double>(totals.batches));
+struct SummarisedFit {
+  GsfaFit fit;
+  EffectSummary effects;
+  FactorMatches matches;
+};
+
+SummarisedFit fit_and_summarise(const Expression& expression, const SparseView& design,
+                                const GsfaOptions& options) {
+  GsfaFit fit = fit_gsfa(expression, design, options);
+  EffectSummary effects = summarise_effects(fit, options);
+  FactorMatches matches = match_factors(fit.chains);
+  return {std::move(fit), std::move(effects), std::move(matches)};
 }
 
-Rcpp::List from_fit(const GsfaFit& fit) {
-  Rcpp::List chains;
+template <class Values>
+auto with_na(const Values& values) {
+  return values.unaryExpr([](double value) { return std::isnan(value) ? NA_REAL : value; });
+}
+
+Rcpp::List from_effects(const EffectSummary& effects) {
+  return Rcpp::List::create(
+      Named("mean") = from_matrix(effects.mean), Named("direct") = from_matrix(effects.direct),
+      Named("lfsr") = from_matrix(effects.lfsr), Named("lower") = from_matrix(effects.lower),
+      Named("upper") = from_matrix(effects.upper),
+      Named("rhat") = from_matrix(with_na(effects.rhat)),
+      Named("ess") = from_matrix(with_na(effects.ess)),
+      Named("calls") =
+          Rcpp::NumericVector::create(Named("made") = static_cast<double>(effects.made),
+                                      Named("disputed") = static_cast<double>(effects.disputed)));
+}
+
+Rcpp::List from_fit(const SummarisedFit& result) {
+  const GsfaFit& fit = result.fit;
+  Rcpp::List chains, orders;
+  for (const Indices& order : result.matches.orders) orders.push_back(from_indices(order));
   for (const auto& chain : fit.chains) chains.push_back(from_chain(chain));
   return Rcpp::List::create(
       Named("kept") = from_indices(fit.scale.kept), Named("mean") = from_vector(fit.scale.means),
       Named("sd") = from_vector(fit.scale.sds), Named("rank") = static_cast<int>(fit.rank),
-      Named("chains") = chains, Named("totals") = from_totals(fit),
+      Named("chains") = chains, Named("effects") = from_effects(result.effects),
+      Named("orders") = orders, Named("stability") = from_vector(with_na(result.matches.stability)),
       Named("next_eigenvalue") = fit.next_eigenvalue,
       Named("drift_variances") = from_vector(fit.drift_variances),
       Named("factors") = from_matrix(fit.factors));
@@ -165,10 +187,11 @@ Rcpp::List cpp_fit_gsfa(const Rcpp::List& problems, const Rcpp::List& job) {
     designs.push_back(view_sparse(problem["design"]));
     options.push_back(to_options(problem));
   }
-  std::vector<GsfaFit> fits(options.size());
+  std::vector<SummarisedFit> fits(options.size());
   run_job(job, [&] {
-    parallel_for(length(fits),
-                 [&](Index i) { fits[i] = fit_gsfa(*expressions[i], designs[i], options[i]); });
+    parallel_for(length(fits), [&](Index i) {
+      fits[i] = fit_and_summarise(*expressions[i], designs[i], options[i]);
+    });
   });
   Rcpp::List out(length(fits));
   for (Index i = 0; i < out.size(); ++i) out[i] = from_fit(fits[i]);

@@ -1,0 +1,127 @@
+#include "core/gsfa/summary.h"
+
+#include <algorithm>
+#include <boost/math/distributions/normal.hpp>
+#include <cmath>
+#include <limits>
+
+#include "core/parallel.h"
+
+namespace omicsplan {
+namespace {
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+constexpr double call_cutoff = 0.05;
+
+// The 2.5% point of a distribution with these two moments, which is normal with chance `acting` and
+// otherwise zero.
+double lower_limit(double mean, double square, double acting) {
+  if (!(acting > 0.025)) return 0;
+  const double centre = mean / acting;
+  const double spread = std::sqrt(std::max(square / acting - centre * centre, 0.0));
+  const auto point = [&](double chance) {
+    return centre +
+           spread * quantile(boost::math::normal(), std::clamp(chance / acting, 1e-12, 1 - 1e-12));
+  };
+  const double below = point(0.025);
+  if (below < 0) return below;
+  return acting > 0.975 ? std::max(point(acting - 0.975), 0.0) : 0;
+}
+
+double false_sign_rate(double positive, double negative, double draws) {
+  return 1 - std::max(positive, negative) / draws;
+}
+
+// The value of an effect that does not act.
+double shift_of(const GsfaFit& fit, const GsfaOptions& options, Index gene, Index contrast) {
+  if (!options.nuisance) return 0;
+  return options.nuisance->means(fit.scale.kept[gene], options.contrasts[contrast].term) /
+         fit.scale.sds[gene];
+}
+
+// R-hat is the split version of Gelman et al. (2013), and the effective sample size is by batch
+// means.
+void summarise_effect(const GsfaFit& fit, const GsfaOptions& options, Index j, Index c,
+                      EffectSummary& out) {
+  const TotalEffects& totals = fit.totals;
+  const double keep = options.keep, chains = options.chains;
+  const double draws = keep * chains, halves = 2 * chains;
+  const double mean = totals.sums(j, c) / draws;
+  out.mean(j, c) = mean;
+  out.direct(j, c) = totals.direct(j, c) / draws;
+  out.lfsr(j, c) = false_sign_rate(totals.positive(j, c), totals.negative(j, c), draws);
+
+  const double shift = shift_of(fit, options, j, c), acting = totals.acting(j, c) / draws;
+  const double square = totals.squares(j, c) / draws - 2 * shift * mean + shift * shift;
+  out.lower(j, c) = std::min(shift, 0.0) + lower_limit(mean - shift, square, acting);
+  out.upper(j, c) = std::max(shift, 0.0) - lower_limit(shift - mean, square, acting);
+
+  const auto about_mean = [&](double squares) {
+    return std::max(squares - draws * (mean * mean), 0.0);
+  };
+  const double within = std::max(totals.squares(j, c) - totals.half_squares(j, c), 0.0) /
+                        std::max(draws - halves, 1.0);
+  const double between = about_mean(totals.half_squares(j, c)) / (halves - 1) / (keep / 2);
+  const double variance = within * (1 - 2 / keep) + between;
+  const double batch_variance = about_mean(totals.batch_squares(j, c)) / (totals.batches - 1);
+  const bool varies = variance > 1e-6 * mean * mean;
+  out.rhat(j, c) = varies ? std::sqrt(variance / within) : not_a_number;
+  out.ess(j, c) = varies ? draws * std::min(1.0, variance / batch_variance) : not_a_number;
+
+  const double positive = fit.positive_of_half(j, c), negative = fit.negative_of_half(j, c);
+  const double first = false_sign_rate(positive, negative, keep * std::ceil(chains / 2));
+  const double second =
+      false_sign_rate(totals.positive(j, c) - positive, totals.negative(j, c) - negative,
+                      keep * std::max(std::floor(chains / 2), 1.0));
+  if (std::min(first, second) < call_cutoff) {
+    ++out.made;
+    if (std::max(first, second) > 0.2 || between / chains > 0.09 * variance) ++out.disputed;
+  }
+}
+
+MatrixD unit_loadings(const Chain& chain) {
+  MatrixD loadings = chain.sums.loadings.cast<double>();
+  for (Index k = 0; k < loadings.cols(); ++k) loadings.col(k).normalize();
+  return loadings;
+}
+
+}  // namespace
+
+EffectSummary summarise_effects(const GsfaFit& fit, const GsfaOptions& options) {
+  const Index genes = fit.totals.sums.rows(), contrasts = fit.totals.sums.cols();
+  EffectSummary out;
+  for (MatrixD* table :
+       {&out.mean, &out.direct, &out.lfsr, &out.lower, &out.upper, &out.rhat, &out.ess})
+    table->resize(genes, contrasts);
+  for (Index c = 0; c < contrasts; ++c) {
+    check_cancelled();
+    for (Index j = 0; j < genes; ++j) summarise_effect(fit, options, j, c, out);
+  }
+  return out;
+}
+
+// Factors are paired most alike first.
+FactorMatches match_factors(const std::vector<Chain>& chains) {
+  if (chains.empty()) return {};
+  const MatrixD first = unit_loadings(chains[0]);
+  const Index factors = first.cols();
+  FactorMatches matches = {std::vector<Indices>(chains.size(), Indices(factors)),
+                           VectorD::Zero(factors)};
+  for (Index k = 0; k < factors; ++k) matches.orders[0][k] = k;
+  for (Index chain = 1; chain < length(chains); ++chain) {
+    MatrixD open = first.transpose().lazyProduct(unit_loadings(chains[chain])).cwiseAbs();
+    for (Index step = 0; step < factors; ++step) {
+      Index own = 0, partner = 0;
+      const double cosine = open.maxCoeff(&own, &partner);
+      matches.stability[own] += cosine / (length(chains) - 1);
+      matches.orders[chain][own] = partner;
+      open.row(own).setConstant(-1);
+      open.col(partner).setConstant(-1);
+    }
+  }
+  matches.stability = matches.stability.cwiseMin(1.0);
+  if (length(chains) == 1) matches.stability.setConstant(not_a_number);
+  return matches;
+}
+
+}  // namespace omicsplan
