@@ -137,6 +137,10 @@ cpp_between_guide_variances <- function(means, cells, shapes, job) {
     .Call(`_omicsplan_cpp_between_guide_variances`, means, cells, shapes, job)
 }
 
+cpp_library_shifts <- function(given, job) {
+    .Call(`_omicsplan_cpp_library_shifts`, given, job)
+}
+
 cpp_group_sums <- function(expression, groups, job) {
     .Call(`_omicsplan_cpp_group_sums`, expression, groups, job)
 }

@@ -33,7 +33,7 @@ compare_guides <- function(screen, job, within = NULL) {
     compared$shift <- depth_shift(source, gaps)
   }
   compared$counts <- guide_counts(source, cells)
-  compared$shift <- compared$shift + library_shift(compared, source$shares)
+  compared$shift <- compared$shift + library_shift(compared, source$shares, job)
   compared
 }
 
@@ -126,37 +126,20 @@ log2_fold_changes <- function(counts) {
   log2((counts$observed$own + 0.5) / (counts$expected$own * count_level(counts, "other") + 0.5))
 }
 
-# When a guide lowers abundant genes, every other gene's share of the library rises. The genes that
-# clearly changed are left out of the library, and the rest's change in share is turned into
-# residuals. A guide that changes no gene clearly has no shift.
-library_shift <- function(compared, shares) {
-  counts <- compared$counts
-  base <- count_level(counts, "other")
-  slope <- by_column(base * sqrt(shares / pmax(1 - shares, 1e-12)), counts$root)
+# See core/screen/library_shift.h. Only targets have one.
+library_shift <- function(compared, shares, job) {
   larger <- pmax(compared$own$variance, compared$other$variance)
-  error <- sqrt(
-    by_column(larger, 1 / pmax(compared$own$count, 1)) +
-      mean_variance(compared$other) +
-      added_variances(compared)
+  changes <- list(
+    effects = compared$effect - compared$shift,
+    errors = sqrt(
+      by_column(larger, 1 / pmax(compared$own$count, 1)) +
+        mean_variance(compared$other) +
+        added_variances(compared)
+    ),
+    own = count_level(compared$counts, "own"),
+    other = count_level(compared$counts, "other"),
+    shares = shares,
+    roots = compared$counts$root
   )
-  effect <- compared$effect - compared$shift
-  shift <- 0 * slope
-  # The largest changes may have moved all the others, so at first at most half the library is out.
-  cutoff <- apply(abs(effect) / pmax(error, 1e-300), 2, function(size) {
-    ranked <- order(size, decreasing = TRUE)
-    max(4, size[ranked][-1][cumsum(shares[ranked])[-1] > 0.5])
-  })
-  # Three rounds settle it when most genes are unchanged. When they are not, nothing can.
-  for (round in 1:3) {
-    clear <- abs(effect - shift) > by_column(error, cutoff)
-    # The more genes change, the more do so unclearly, so the cutoff falls to that of an FDR of 0.2.
-    cutoff <- pmax(cutoff / 2, pmin(-stats::qnorm(0.1 * colSums(clear) / nrow(clear)), 4))
-    changed <- shares * clear
-    own <- 1 - colSums(changed * count_level(counts, "own"))
-    other <- 1 - colSums(changed * base)
-    # If nearly all of the library changed, what is left is no anchor.
-    ratio <- ifelse(pmin(own, other) > 0.1 & compared$is_target, own / other, 1)
-    shift <- by_column(slope, ratio - 1)
-  }
-  shift
+  by_column(cpp_library_shifts(changes, job), compared$is_target)
 }

@@ -426,6 +426,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_library_shifts
+Rcpp::NumericMatrix cpp_library_shifts(const Rcpp::List& given, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_library_shifts(SEXP givenSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type given(givenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_library_shifts(given, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_group_sums
 Rcpp::List cpp_group_sums(SEXP expression, SEXP groups, const Rcpp::List& job);
 RcppExport SEXP _omicsplan_cpp_group_sums(SEXP expressionSEXP, SEXP groupsSEXP, SEXP jobSEXP) {
@@ -510,6 +521,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_run_replicates", (DL_FUNC) &_omicsplan_cpp_run_replicates, 5},
     {"_omicsplan_cpp_permutation_p_values", (DL_FUNC) &_omicsplan_cpp_permutation_p_values, 6},
     {"_omicsplan_cpp_between_guide_variances", (DL_FUNC) &_omicsplan_cpp_between_guide_variances, 4},
+    {"_omicsplan_cpp_library_shifts", (DL_FUNC) &_omicsplan_cpp_library_shifts, 2},
     {"_omicsplan_cpp_group_sums", (DL_FUNC) &_omicsplan_cpp_group_sums, 3},
     {"_omicsplan_cpp_basis_products", (DL_FUNC) &_omicsplan_cpp_basis_products, 3},
     {"_omicsplan_cpp_dense_expression", (DL_FUNC) &_omicsplan_cpp_dense_expression, 2},

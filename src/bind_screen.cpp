@@ -3,6 +3,7 @@
 #include "bind.h"
 #include "core/parallel.h"
 #include "core/screen/between_guides.h"
+#include "core/screen/library_shift.h"
 #include "core/screen/permutation.h"
 #include "core/screen/summaries.h"
 #include "core/study/screen.h"
@@ -67,6 +68,17 @@ Rcpp::NumericVector cpp_between_guide_variances(SEXP means, SEXP cells, SEXP sha
   VectorD variances;
   run_job(job, [&] { variances = between_guide_variances(guide_means, sizes, prior_shapes); });
   return from_vector(variances);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_library_shifts(const Rcpp::List& given, const Rcpp::List& job) {
+  const LibraryChanges changes = {view_dense(given["effects"]), view_dense(given["errors"]),
+                                  view_dense(given["own"]),     view_dense(given["other"]),
+                                  to_vector(given["shares"]),   to_vector(given["roots"])};
+  const Rcpp::NumericMatrix shifts = new_matrix(changes.effects.rows(), changes.effects.cols());
+  auto out = edit_dense(shifts);
+  run_job(job, [&] { library_shifts(changes, out); });
+  return shifts;
 }
 
 // [[Rcpp::export(rng = false)]]
