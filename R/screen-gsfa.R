@@ -41,9 +41,13 @@
 #'
 #' Total effects are pooled over the chains. Factors are those of the first chain, and each has a
 #' stability that says whether the others found it too. On real screens each chain stays near its
-#' own factors, so many short chains give steadier calls than a few long ones. The fit warns when
-#' the chains disagree on over a tenth of the effects that either half of them calls: the other
-#' half's LFSR is above 0.2, or the Monte Carlo error is above 0.3 posterior standard deviations.
+#' own factors, so many short chains give steadier calls than a few long ones.
+#'
+#' The chains agree only if their calls, at an LFSR of 0.05, do. From the spread between chains, the
+#' fit estimates the share of two seeds' calls that only one of them would make. It also finds the
+#' share of either half of the chains' calls that is in dispute: the other half's LFSR is above 0.2,
+#' or the Monte Carlo error is above 0.3 posterior standard deviations. It warns if either share is
+#' over a tenth and is more than one call.
 #'
 #' The fit keeps up to 4,000 cells on which no guide acts, for [plan_screen()].
 #'

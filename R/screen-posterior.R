@@ -78,8 +78,7 @@ diagnostic_tables <- c("rhat", "ess")
 gene_tables <- c(effect_tables, diagnostic_tables)
 factor_tables <- c("guide_effects", "guide_inclusion")
 
-# All that a fit has for each contrast. `calls` counts those that half of the chains make, and those
-# that the halves dispute.
+# All that a fit has for each contrast. `calls` has the counts of core/gsfa/summary.h.
 guide_effects <- function(core, screen, problem) {
   all_genes <- gene_rows(core, screen)
   guides <- problem$contrasts$guide
@@ -116,8 +115,11 @@ with_effects <- function(fit, effects) {
     fit$too_few <- do.call(paste, c(effects$contrasts[effects$unjudged, ], sep = " in "))
   }
   fit$guided <- nrow(effects$contrasts) > 0
-  # One or two calls are too few to give a share.
-  fit$disagreeing <- calls[["disputed"]] / max(calls[["made"]], 20)
+  # Among few calls, one that lies at the cutoff is no sign of trouble.
+  fit$disagreeing <- max(
+    calls[["disputed"]] / max(calls[["made"]], 10),
+    calls[["of_one_seed"]] / max(calls[["of_either_seed"]], 10)
+  )
   fit$converged <- if (fit$settings$chains > 1) fit$disagreeing <= 0.1 else NA
   fit
 }

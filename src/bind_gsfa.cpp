@@ -156,7 +156,9 @@ Rcpp::List from_effects(const EffectSummary& effects) {
       Named("ess") = from_matrix(with_na(effects.ess)),
       Named("calls") =
           Rcpp::NumericVector::create(Named("made") = static_cast<double>(effects.made),
-                                      Named("disputed") = static_cast<double>(effects.disputed)));
+                                      Named("disputed") = static_cast<double>(effects.disputed),
+                                      Named("of_either_seed") = effects.of_either_seed,
+                                      Named("of_one_seed") = effects.of_one_seed));
 }
 
 Rcpp::List from_fit(const SummarisedFit& result) {

@@ -53,6 +53,28 @@ test_that("chains that disagree say so", {
   expect_output(print(fit), "chains disagree")
 })
 
+test_that("chains agree only if another seed makes the same calls", {
+  seeds <- function(effect) {
+    model <- screen_model(genes = 100, factors = 4, effect = c(effect, effect))
+    screen <- simulate_data(model, 400, seed = 1)
+    fits <- lapply(1:6, function(seed) {
+      suppressWarnings(fit_gsfa(screen$y, screen$guides, 4, chains = 4, seed = seed))
+    })
+    calls <- sapply(fits, function(fit) fit$lfsr < 0.05)
+    list(
+      seen = mean(stats::dist(t(calls), "binary")),
+      stated = mean(sapply(fits, `[[`, "disagreeing")),
+      agree = mean(sapply(fits, `[[`, "converged"))
+    )
+  }
+  expect_equal(seeds(1), list(seen = 0, stated = 0, agree = 1), tolerance = 0.01)
+  # The effect on a factor lies at the cutoff, so its genes come and go together.
+  weak <- seeds(0.5)
+  expect_gt(weak$seen, 0.15)
+  expect_near(weak$stated, weak$seen, 0.1)
+  expect_lt(weak$agree, 0.5)
+})
+
 test_that("a continued chain equals one that never stopped, and does not grow", {
   first <- quick_fit(iterations = 600)
   continued <- fit_gsfa(data$y, data$guides, start = first, iterations = 1400, keep = 100)
@@ -125,8 +147,9 @@ test_that("a fit in blocks has each group's effects at their size, and can be co
   group <- rep(c("a", "b"), each = 3000)
   y <- outer(rnorm(6000), rnorm(30)) + matrix(rnorm(6000 * 30), 6000)
   y[guides == "g259" & group == "b", 3] <- y[guides == "g259" & group == "b", 3] + 5
+  # Two chains are too few to agree on every call.
   fit_from <- function(start, threads) {
-    fit_gsfa(
+    suppressWarnings(fit_gsfa(
       y,
       guides,
       1,
@@ -136,7 +159,7 @@ test_that("a fit in blocks has each group's effects at their size, and can be co
       chains = 2,
       seed = 1,
       threads = threads
-    )
+    ))
   }
   fit <- fit_from("rotated", 1)
   expect_identical(fit$contrasts$group, rep(c("a", "b"), each = 260))

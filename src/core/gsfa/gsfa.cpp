@@ -42,6 +42,8 @@ std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptio
 
 void add_chain(Chain chain, const TotalEffects& totals, GsfaFit& fit) {
   fit.totals.add(totals);
+  fit.positive_squares += totals.positive.cast<double>().cwiseAbs2();
+  fit.negative_squares += totals.negative.cast<double>().cwiseAbs2();
   if (length(fit.chains) % 2 == 0) {
     fit.positive_of_half += totals.positive;
     fit.negative_of_half += totals.negative;
@@ -57,6 +59,7 @@ void run_chains(const ScreenData& data, const GsfaOptions& options,
   Progress progress(static_cast<double>(options.chains * options.iterations));
   fit.totals = TotalEffects(data.genes(), length(options.contrasts));
   fit.positive_of_half = fit.negative_of_half = fit.totals.positive;
+  fit.positive_squares = fit.negative_squares = fit.totals.sums;
   while (length(fit.chains) < options.chains) {
     const Index first = length(fit.chains);
     std::vector<std::optional<std::pair<Chain, TotalEffects>>> wave(

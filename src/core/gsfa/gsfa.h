@@ -48,6 +48,8 @@ struct GsfaFit {
   TotalEffects totals{0, 0};
   // The counts of `totals` from every other chain, to see whether two halves of them agree.
   MatrixF positive_of_half{}, negative_of_half{};
+  // The sums of each chain's squared counts, to see how much they vary between chains.
+  MatrixD positive_squares{}, negative_squares{};
   MatrixF factors{};  // the first chain's posterior mean
 };
 

@@ -39,6 +39,19 @@ double shift_of(const GsfaFit& fit, const GsfaOptions& options, Index gene, Inde
          fit.scale.sds[gene];
 }
 
+// The chance that a fit with another seed calls an effect. Chains are independent, so their spread
+// gives the Monte Carlo error of its false sign rate.
+double chance_of_call(const GsfaFit& fit, const GsfaOptions& options, Index j, Index c) {
+  const double keep = options.keep, chains = options.chains;
+  const bool rises = fit.totals.positive(j, c) >= fit.totals.negative(j, c);
+  const double count = (rises ? fit.totals.positive : fit.totals.negative)(j, c);
+  const double squares = (rises ? fit.positive_squares : fit.negative_squares)(j, c);
+  const double variance = (squares - count * count / chains) / std::max(chains - 1, 1.0) / chains;
+  const double excess = 1 - count / (keep * chains) - call_cutoff;
+  if (variance <= 0) return excess < 0 ? 1 : 0;
+  return std::erfc(excess * keep / std::sqrt(2 * variance)) / 2;
+}
+
 // R-hat is the split version of Gelman et al. (2013), and the effective sample size is by batch
 // means.
 void summarise_effect(const GsfaFit& fit, const GsfaOptions& options, Index j, Index c,
@@ -77,6 +90,9 @@ void summarise_effect(const GsfaFit& fit, const GsfaOptions& options, Index j, I
     ++out.made;
     if (std::max(first, second) > 0.2 || between / chains > 0.09 * variance) ++out.disputed;
   }
+  const double chance = chance_of_call(fit, options, j, c);
+  out.of_either_seed += chance * (2 - chance);
+  out.of_one_seed += 2 * chance * (1 - chance);
 }
 
 MatrixD unit_loadings(const Chain& chain) {

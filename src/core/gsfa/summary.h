@@ -12,6 +12,8 @@ struct EffectSummary {
   MatrixD rhat, ess;     // not a number for an effect that never varied
   Index made = 0;        // calls, by either half of the chains
   Index disputed = 0;    // those of them that the halves dispute
+  // The calls to expect from either of two seeds, and from only one of them.
+  double of_either_seed = 0, of_one_seed = 0;
 };
 
 EffectSummary summarise_effects(const GsfaFit& fit, const GsfaOptions& options);
