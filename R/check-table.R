@@ -140,7 +140,10 @@ find_mixed_scales <- function(table) {
     length(odd) %in%
       seq_len(0.1 * ncol(part)) &&
       any(part < 0 | all(other[odd] > 0.5), na.rm = TRUE) &&
-      measurement_kind(part[, -odd], ncol(part) < 23 && max(part[, -odd], na.rm = TRUE) > 100) ==
+      measurement_kind(
+        part[, -odd, drop = FALSE],
+        ncol(part) < 23 && max(part[, -odd], na.rm = TRUE) > 100
+      ) ==
         "counts"
   ) {
     finding(
