@@ -78,8 +78,9 @@ real_screen <- function(name) {
   raw <- public_data("lowmoi_example_data", "sceptredata", "papalexi_lowmoi_example_data.rda")
   made <- run_vignette("crispr-screen", list2env(list(screen = raw)))
   made$fit$factors <- unname(made$fit$factors[, 0])
-  made$fit[c("pilot", "states")] <- list(NULL, list(made$fit$states[[1]]["iterations"]))
-  mget(c("check", "fit", "tests", "plan"), made)
+  made$fit[c("pilot", "shared")] <- list(NULL)
+  made$fit$states <- list(made$fit$states[[1]]["iterations"])
+  mget(c("programmes", "enriched", "check", "fit", "tests", "plan"), made)
 }
 
 parts <- list(
