@@ -57,8 +57,8 @@ cpp_leading_variances <- function(expression, count, job) {
     .Call(`_omicsplan_cpp_leading_variances`, expression, count, job)
 }
 
-cpp_fit_network <- function(x, rhos, reweightings, gamma, job) {
-    .Call(`_omicsplan_cpp_fit_network`, x, rhos, reweightings, gamma, job)
+cpp_fit_network <- function(x, settings, job) {
+    .Call(`_omicsplan_cpp_fit_network`, x, settings, job)
 }
 
 cpp_covariance_of <- function(covariance, weights, job) {

@@ -248,7 +248,7 @@ tidy.omicsplan_covariance <- function(x, what = "spectrum", count = 30, ...) {
   check_no_dots(...)
   what <- check_choice(what, c("spectrum", if (x$form == "precision") c("degrees", "edges")))
   if (what != "spectrum") {
-    return(if (what == "edges") edge_table(x$precision) else degree_table(x$precision))
+    return(if (what == "edges") edge_table(x$precision)[1:3] else degree_table(x$precision))
   }
   values <- spectrum(x, count)$values
   new_table(rank = seq_along(values), eigenvalue = values)

@@ -11,6 +11,8 @@
 #'
 #' @inheritParams fit_penalized
 #' @inheritParams fit_network
+#' @param rho One or more positive penalties, or `NULL` for a grid that adapts to the data. Among
+#'   several, the paper's rule takes the one of least extended BIC.
 #' @param object The result of `pilot_models()`.
 #' @param what `"spectrum"`: the leading eigenvalues of each covariance. `"coefficients"`: a
 #'   histogram of the nonzero ones. `"eigenvector"`: the coefficients against the leading
@@ -56,7 +58,8 @@ pilot_models <- function(
       i = "Use a larger pilot, or state the truth yourself with {.fn regression_model}."
     ))
   }
-  networks <- fit_networks(pilot$x, pilot$genes, rho, reweight, 0.5, threads, pilot$budget)
+  settings <- network_settings(rho, reweight, 0.5)
+  networks <- fit_networks(pilot$x, pilot$genes, settings, threads, pilot$budget)
   sample <- sample_covariance(pilot$x, pilot$genes, threads)
   signal <- signal_variance(sample, beta, threads)
   matched <- lapply(networks, function(network) {
@@ -83,7 +86,7 @@ pilot_models <- function(
 check_pilot_memory <- function(samples, genes) {
   copy <- 8 * as.double(samples) * genes
   steps <- c(network_bytes(samples, genes), sample_covariance_bytes(samples, genes))
-  budget <- check_network_memory(samples, genes, copy + max(steps))
+  budget <- check_network_memory(genes, copy + max(steps))
   budget$bytes <- budget$bytes - copy
   budget
 }

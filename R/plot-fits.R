@@ -101,20 +101,6 @@ plot_path <- function(fit) {
     )
 }
 
-#' @rdname network_fit
-#' @export
-autoplot.omicsplan_network <- function(object, what = "degrees", ...) {
-  check_no_dots(...)
-  if (check_choice(what, c("degrees", "path", "spectrum")) != "path") {
-    return(autoplot(cov_network(object), what))
-  }
-  base_plot(tidy(object, "path"), ggplot2::aes(.data$rho, .data$ebic)) +
-    ggplot2::geom_path(colour = plot_colours[1], ggplot2::aes(group = 1)) +
-    ggplot2::geom_point(colour = plot_colours[1]) +
-    reference_line(xintercept = object$rho) +
-    ggplot2::labs(x = "Penalty (rho)", y = "Extended BIC", caption = "Dashed: the chosen penalty.")
-}
-
 #' @rdname covariance_methods
 #' @export
 autoplot.omicsplan_covariance <- function(object, what = "spectrum", count = 30, ...) {

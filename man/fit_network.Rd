@@ -9,22 +9,26 @@ fit_network(
   rho = NULL,
   penalty = c("lasso", "scale_free"),
   reweight = 5,
-  gamma = 0.5,
+  gamma = NULL,
   assay = NULL,
   threads = NULL,
-  transform = "auto"
+  transform = "auto",
+  covariates = NULL,
+  seed = NULL,
+  stability = is.null(rho) && is.null(gamma)
 )
 }
 \arguments{
 \item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
 
-\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data.}
+\item{rho}{One or more positive penalties, or \code{NULL} to choose one from the data.}
 
 \item{penalty}{\code{"lasso"} or \code{"scale_free"}.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 
-\item{gamma}{The extended BIC's weight on the number of possible edges; 0 is the ordinary BIC.}
+\item{gamma}{The extended BIC's weight on the number of possible edges. It is 0.5 when several
+\code{rho} are given, and 0 is the ordinary BIC.}
 
 \item{assay}{Which assay or layer of a container to use.}
 
@@ -34,31 +38,58 @@ fit_network(
 \code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
 and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
 says so in a message; see \link{omicsplan_inputs}.}
+
+\item{covariates}{Variables whose effect is removed from every gene first, such as batch, age or
+sex: a table with a row for each sample, a vector, or the names of columns of \code{x}.}
+
+\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+
+\item{stability}{Whether to measure each edge's stability. That takes several times as long as
+one fit, so by default it is measured only when neither \code{rho} nor \code{gamma} is given.}
 }
 \value{
 A fit with the methods in \link{network_fit}.
 }
 \description{
-The graphical lasso: with \code{S} the genes' correlation matrix, it maximises
-\verb{log det(O) - tr(S O) - rho * sum(abs(O[i, j]))} over precision matrices \code{O}. The diagonal is not
-penalised. Among several values of \code{rho} it takes the one of least extended BIC.
+Joins two genes by an edge when they are correlated even after all the other genes are allowed
+for. A penalty, \code{rho}, sets how strong that partial correlation must be. By default the penalty
+is chosen by how well the network explains samples that it has not seen, and each edge gets a
+stability that says how far to trust it.
 }
 \details{
-\code{penalty = "scale_free"} then favours hubs, through a log penalty on each gene's total
+The method is the graphical lasso: with \code{S} the genes' correlation matrix, it maximises
+\verb{log det(O) - tr(S O) - rho * sum(abs(O[i, j]))} over precision matrices \code{O}. The diagonal is not
+penalised.
+
+\strong{The default penalty.} The samples are cut into six folds. Networks are fitted without a fold,
+at penalties that fall by 20\% at each step, and scored by their log likelihood on that fold. The
+\emph{gain} is that score less the score of a network without edges, for each gene. The largest
+penalty with 97.5\% of the best gain is taken. If no gain is beyond chance, the network has no
+edges. With over 500 genes, two of the folds are enough, and with over 2,000 the penalty is chosen on a random
+2,000 of them.
+
+\strong{Stability.} The network that explains new samples best has many weak edges, and most of those
+would not be found again. An edge's stability is the share of ten random splits of the samples in
+which the networks of both halves have it, with the same sign. (A half's penalty is larger, by
+the square root of two.)
+Show and interpret the edges with a stability of 0.9
+or more; \code{vignette("performance")} says how often they come back in other samples. Stability
+treats the samples as independent, so it is too high when one subject gave several.
+
+\strong{The extended BIC.} With several values of \code{rho}, or with a \code{gamma}, the penalty is the one of
+least extended BIC, as in Okinaga et al. (2021). That rule gives very sparse networks from a few
+hundred samples. Without \code{rho}, its grid starts just under the largest correlation and falls by
+15\% at each step, to 0.01. With over 200 genes it stops once a generous forecast finds no lower
+value ahead, or at a fit with more than 60 edges for each gene or 100,000 in all. A message says
+when the least value is at an end of the grid, or when that limit cut the grid short.
+
+\strong{Hubs.} \code{penalty = "scale_free"} favours hubs, through a log penalty on each gene's total
 connection. Each reweighting gives gene \code{i} the weight \code{1 / (1 + sum(abs(O[i, -i])))}, and refits
 with the penalty on a pair multiplied by the mean of its two weights. With duplicated genes, or
 more genes than samples, a log penalty has no optimum. So no weight falls under \code{0.001 / rho},
 and past that point the penalty is linear. Reweighting stops early once it gains nothing, or with
 a message if the next fit does not converge. Where over 2,000 genes are connected, the
 reweightings before the last stop once no covariance moves by 0.0002.
-
-The default grid starts just under the largest correlation and falls by 15\% at each step, to
-0.01. The extended BIC can rise for many steps and then fall below its first minimum, so up to
-200 genes the whole grid is fitted. With more, it stops once a generous forecast, from the lassos
-of a sample of genes, finds no lower value ahead, or at a fit with more than 60 edges for each
-gene or 100,000 in all. A message says when the least value is at an end of the grid, or when
-that limit cut the grid short. With few samples the criterion favours very sparse networks; give
-one \code{rho}, or lower \code{gamma}, for a denser one.
 
 A fit has converged when its precision matrix, inverted afresh, meets every optimality condition
 to 0.001. The memory needed is about 13 bytes for each pair of genes, taken both ways, or as
@@ -67,8 +98,15 @@ of a sparse one, can need twice as much, and is refused when the fit finds that 
 limit.
 }
 \examples{
-pilot <- example_pilot()
-fit <- fit_network(pilot$x, penalty = "scale_free")
+fit <- fit_network(example_pilot()$x, seed = 1)
 fit
-tidy(fit)
+subset(tidy(fit), stability >= 0.9)
+autoplot(fit)
+}
+\references{
+Friedman, Hastie and Tibshirani (2008). Sparse inverse covariance estimation with the
+graphical lasso. \emph{Biostatistics}.
+
+Shah and Samworth (2013). Variable selection with error control: another look at stability
+selection. \emph{Journal of the Royal Statistical Society B}.
 }

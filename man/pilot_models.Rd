@@ -28,7 +28,8 @@ pilot_models(
 
 \item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
 
-\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data.}
+\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data. Among
+several, the paper's rule takes the one of least extended BIC.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 

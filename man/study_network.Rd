@@ -25,7 +25,8 @@ study_network(
 \item{x, y}{The pilot's expression and trait, in any of the forms in \link{omicsplan_inputs}. Without
 them, the synthetic \code{\link[=example_pilot]{example_pilot()}}.}
 
-\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data.}
+\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data. Among
+several, the paper's rule takes the one of least extended BIC.}
 
 \item{n}{The numbers of samples or cells.}
 

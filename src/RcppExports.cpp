@@ -175,16 +175,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_fit_network
-Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweightings, double gamma, const Rcpp::List& job);
-RcppExport SEXP _omicsplan_cpp_fit_network(SEXP xSEXP, SEXP rhosSEXP, SEXP reweightingsSEXP, SEXP gammaSEXP, SEXP jobSEXP) {
+Rcpp::List cpp_fit_network(SEXP x, const Rcpp::List& settings, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_fit_network(SEXP xSEXP, SEXP settingsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type rhos(rhosSEXP);
-    Rcpp::traits::input_parameter< int >::type reweightings(reweightingsSEXP);
-    Rcpp::traits::input_parameter< double >::type gamma(gammaSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fit_network(x, rhos, reweightings, gamma, job));
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_network(x, settings, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -501,7 +499,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_log_counts", (DL_FUNC) &_omicsplan_cpp_log_counts, 2},
     {"_omicsplan_cpp_fit_gsfa", (DL_FUNC) &_omicsplan_cpp_fit_gsfa, 2},
     {"_omicsplan_cpp_leading_variances", (DL_FUNC) &_omicsplan_cpp_leading_variances, 3},
-    {"_omicsplan_cpp_fit_network", (DL_FUNC) &_omicsplan_cpp_fit_network, 5},
+    {"_omicsplan_cpp_fit_network", (DL_FUNC) &_omicsplan_cpp_fit_network, 3},
     {"_omicsplan_cpp_covariance_of", (DL_FUNC) &_omicsplan_cpp_covariance_of, 3},
     {"_omicsplan_cpp_covariance_times", (DL_FUNC) &_omicsplan_cpp_covariance_times, 3},
     {"_omicsplan_cpp_variances", (DL_FUNC) &_omicsplan_cpp_variances, 2},

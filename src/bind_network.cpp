@@ -54,18 +54,25 @@ std::unique_ptr<Covariance> omicsplan::to_covariance(const Rcpp::List& covarianc
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_fit_network(SEXP x, const std::vector<double>& rhos, int reweightings, double gamma,
-                           const Rcpp::List& job) {
+Rcpp::List cpp_fit_network(SEXP x, const Rcpp::List& settings, const Rcpp::List& job) {
   const Columns columns = view_columns(x);
+  const NetworkOptions options = {
+      settings["rhos"],        Rcpp::as<int>(settings["reweightings"]), settings["gamma"],
+      settings["by_held_out"], Rcpp::as<int>(settings["splits"]),       to_seed(settings["seed"])};
   NetworkFit fit;
-  run_job(job, [&] { fit = fit_network(columns, {rhos, reweightings, gamma}); });
+  run_job(job, [&] { fit = fit_network(columns, options); });
+  const Rcpp::List held_out =
+      Rcpp::List::create(Named("rho") = pluck(fit.held_out, &HeldOutPoint::rho),
+                         Named("edges") = pluck(fit.held_out, &HeldOutPoint::edges),
+                         Named("gain") = pluck(fit.held_out, &HeldOutPoint::gain));
   const Rcpp::List path =
       Rcpp::List::create(Named("rho") = pluck(fit.path, &PathPoint::rho),
                          Named("edges") = pluck(fit.path, &PathPoint::edges),
                          Named("ebic") = pluck(fit.path, &PathPoint::ebic),
                          Named("optimality") = pluck(fit.path, &PathPoint::residual));
   return Rcpp::List::create(
-      Named("path") = path, Named("too_dense") = fit.too_dense, Named("cut_short") = fit.cut_short,
+      Named("path") = path, Named("held_out") = held_out, Named("stability") = fit.stability,
+      Named("too_dense") = fit.too_dense, Named("cut_short") = fit.cut_short,
       Named("plain") = from_network(fit.plain), Named("reweighted") = from_network(fit.reweighted),
       Named("objectives") = fit.objectives, Named("gene_sd") = pluck(fit.moments, &Moments::sd));
 }

@@ -25,10 +25,18 @@ glasso_loop <- function(x, rho, reweight) {
   omega
 }
 
-network_job <- function(input, job, reweight, with_huge = reweight == 0) {
+network_accuracy <- function(data, ours, peer) {
+  sprintf(
+    "optimal to %.1g; entries within %.1g of the peer's",
+    glance(ours)$optimality,
+    max(abs(as.matrix(precision(ours)) - peer))
+  )
+}
+
+network_job <- function(input, job, reweight, with_huge = reweight == 0, rho = 0.5) {
   peers <- list(
-    glassoFast = function(data) glasso_loop(data$x, 0.5, reweight),
-    huge = function(data) huge::huge(correlations(data$x), 0.5, method = "glasso", verbose = FALSE)
+    glassoFast = function(data) glasso_loop(data$x, rho, reweight),
+    huge = function(data) huge::huge(correlations(data$x), rho, method = "glasso", verbose = FALSE)
   )
   list(
     job = job,
@@ -36,16 +44,25 @@ network_job <- function(input, job, reweight, with_huge = reweight == 0) {
     data = network_inputs[[input]],
     ours = function(data, threads) {
       penalty <- if (reweight > 0) "scale_free" else "lasso"
-      fit_network(data$x, 0.5, penalty, threads = threads)
+      fit_network(data$x, rho, penalty, threads = threads)
     },
     peers = if (with_huge) peers else peers["glassoFast"],
-    accuracy = function(data, ours, peer) {
-      sprintf(
-        "optimal to %.1g; entries within %.1g of the peer's",
-        glance(ours)$optimality,
-        max(abs(as.matrix(precision(ours)) - peer))
-      )
-    }
+    accuracy = network_accuracy
+  )
+}
+
+# The whole default, with its choice of penalty and its stabilities, beside one fit at that penalty.
+default_network_job <- function(input) {
+  list(
+    job = "Default network, beside one fit",
+    input = input,
+    data = function() {
+      data <- network_inputs[[input]]()
+      if (!is.null(data)) c(data, rho = fit_network(data$x, seed = 1, stability = FALSE)$rho)
+    },
+    ours = function(data, threads) fit_network(data$x, seed = 1, threads = threads),
+    peers = list(glassoFast = function(data) glasso_loop(data$x, data$rho, 0)),
+    accuracy = network_accuracy
   )
 }
 
@@ -114,6 +131,7 @@ network_jobs <- function() {
     # On 2,000 leukaemia genes huge is already several times as slow as glassoFast.
     unname(Map(network_job, inputs[c(2, 3, 6)], "Graphical lasso", 0, c(TRUE, FALSE, TRUE))),
     lapply(inputs[c(1, 5)], network_job, "Scale-free", 5),
+    list(default_network_job(inputs[2])),
     list(pilot, network_study_job(inputs[7], 100, 5), network_study_job(inputs[4], 10, 1))
   )
 }

@@ -85,6 +85,9 @@ test_that("results work in a new R process", {
 test_that("results saved by the first release still open", {
   saved <- readRDS(test_path("fixtures", "results-1.rds"))
   described <- describe_results(saved$results)
+  # Edges of that release have no stability.
+  expect_true(all(is.na(described[[2]]$network$stability)))
+  described[[2]]$network$stability <- NULL
   expect_equal(described[-1], saved$described[-1], tolerance = 1e-4)
 })
 

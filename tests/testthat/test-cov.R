@@ -71,7 +71,6 @@ test_that("a matrix that is no covariance is refused", {
 })
 
 test_that("graphs have the shapes that their names promise", {
-  skip_if_not_installed("igraph")
   graphs <- lapply(
     stats::setNames(nm = c("random", "scale_free", "small_world", "hub")),
     function(type) {
@@ -102,7 +101,6 @@ test_that("the user's graph gives exactly its conditional dependences", {
   sigma <- as.matrix(cov_graph(adjacency + t(adjacency)))
   expect_equal(abs(solve(sigma)) > 1e-9, adjacency + t(adjacency) + diag(4) > 0)
   expect_equal(as.matrix(cov_graph(t(adjacency))), sigma)
-  skip_if_not_installed("igraph")
   expect_equal(as.matrix(cov_graph(igraph::graph_from_adjacency_matrix(adjacency))), sigma)
 })
 

@@ -123,7 +123,7 @@ test_that("1,000 leukaemia genes converge, and each reweighting improves the obj
 
 test_that("rho is chosen by the extended BIC", {
   x <- simulate_data(regression_model(cov_ar1(30, 0.6), numeric(30)), 400, seed = 1)$x
-  fit <- expect_silent(fit_network(x))
+  fit <- expect_silent(fit_network(x, gamma = 0.5))
   path <- tidy(fit, "path")
   omega <- as.matrix(precision(fit))
   edges <- nrow(tidy(fit))
@@ -136,9 +136,9 @@ test_that("rho is chosen by the extended BIC", {
   with_message(fit_network(x, c(0.5, 0.4)), "dense end of the grid")
 })
 
-test_that("the default grid finds the least extended BIC, past an earlier minimum", {
+test_that("the grid finds the least extended BIC, past an earlier minimum", {
   # glassoFast gives the same value at this rho.
-  fit <- expect_silent(fit_network(leukaemia_genes(80)))
+  fit <- expect_silent(fit_network(leukaemia_genes(80), gamma = 0.5))
   expect_gt(fit$path$ebic[2], fit$path$ebic[1])
   expect_identical(glance(fit)$edges, 663L)
   expect_near(min(fit$path$ebic), 9195, 1)
@@ -149,7 +149,7 @@ test_that("a large network's grid stops early, but not before its least extended
   x <- withr::with_seed(1, {
     matrix(rnorm(100 * 12), 100)[, rep(1:12, each = 20)] + 0.5 * rnorm(100 * 240)
   })
-  fit <- expect_silent(fit_network(x))
+  fit <- expect_silent(fit_network(x, gamma = 0.5))
   whole <- fit_network(x, fit$path$rho[1] * 0.85^(0:19))
   expect_true(all(whole$path$ebic[2:3] > whole$path$ebic[1]))
   expect_gt(which.min(whole$path$ebic), 3)
@@ -162,5 +162,5 @@ test_that("the message names the end of the grid, or says that density cut it sh
   with_message(fit_network(walks, c(0.3, 0.2)), "dense end of the grid")
   with_message(fit_network(walks, c(0.95, 0.5), gamma = 50), "sparse end of the grid")
   alike <- withr::with_seed(1, rnorm(50) + matrix(rnorm(50 * 210, sd = 0.02), 50))
-  with_message(fit_network(alike), "may be lower at a smaller")
+  with_message(fit_network(alike, gamma = 0.5), "may be lower at a smaller")
 })

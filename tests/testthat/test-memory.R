@@ -160,7 +160,7 @@ test_that("every exported function that takes data reports failed allocations", 
 
 test_that("a refusal carries the whole estimate", {
   x <- toy_regression(40, 500)$x
-  expect_identical(refusal_under(fit_network(x))$bytes, 12.8 * 500^2)
+  expect_identical(refusal_under(fit_network(x, 0.5))$bytes, 12.8 * 500^2)
   expect_identical(refusal_under(cov_sample(x))$bytes, 16 * 40 * 500)
   expect_identical(refusal_under(cov_matrix(diag(500)))$bytes, 8 * 500^2)
   # A star has no fill, so its size is no obstacle.

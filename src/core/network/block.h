@@ -16,13 +16,19 @@ constexpr Index hub_degree = 300;
 // With more genes than this, inverting a block takes seconds.
 constexpr Index large_block = 2000;
 
+// How far a fit is taken. A rough one stops once no entry of W moves by `settled`, which is in far
+// fewer sweeps than O's own inverse needs, and is not certified.
+struct Effort {
+  double settled = 0;     // zero for an exact fit
+  Index exact_up_to = 0;  // genes in a block
+  bool needs_determinant = true;
+};
+
 struct Block {
   const MatrixF& all_correlations;
   Indices genes;  // in random order
   VectorF half;
-  // Whether the fit only gives the next one its weights. A large block then stops once W has
-  // settled, which is in half the sweeps that O's own inverse needs.
-  bool interim = false;
+  Effort effort;
 
   Index size() const { return length(genes); }
   float correlation(Index i, Index j) const { return all_correlations(genes[i], genes[j]); }

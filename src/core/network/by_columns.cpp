@@ -67,7 +67,7 @@ double usual_ratio(const Block& block, const std::vector<GeneLasso>& lassos) {
 BlockFit solve_by_columns(const Block& block, const SparseSymmetric& start) {
   auto sweeps = std::make_unique<ColumnSweeps>(block, start);
   Convergence convergence(block.size());
-  bool rough = block.interim && block.size() > large_block;
+  bool rough = block.effort.settled > 0 && block.size() > block.effort.exact_up_to;
   double goal = network_tolerance;
   for (;;) {
     convergence.add(sweeps->sweep(convergence.pace()));
@@ -78,9 +78,12 @@ BlockFit solve_by_columns(const Block& block, const SparseSymmetric& start) {
         return solve_on_pattern(block, sketch);
       }
     }
-    const double ratio = rough ? 1 : usual_ratio(block, sweeps->lassos());
-    if (convergence.level > std::min(goal, network_tolerance / ratio) && !convergence.exhausted())
-      continue;
+    const double enough =
+        rough ? block.effort.settled
+              : std::min(goal, network_tolerance / usual_ratio(block, sweeps->lassos()));
+    if (convergence.level > enough && !convergence.exhausted()) continue;
+    if (rough && !block.effort.needs_determinant)
+      return {precision_of(sweeps->lassos()), 0, convergence.level, false};
     sweeps->suspend();
     SparseSymmetric precision = precision_of(sweeps->lassos());
     if (std::exchange(rough, false)) {
