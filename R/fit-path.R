@@ -62,7 +62,8 @@ path_position <- function(path, lambda, terms, unpenalised) {
     refuse(c(
       "{.arg lambda} is {figure(lambda)}, and the path runs from {figure(lambdas[1])} to
        {figure(min(lambdas))}.",
-      i = "Give it to {.fn fit_penalized} in {.arg lambda}."
+      i = "Fit again with {.code whole_path = TRUE}, or give it to {.fn fit_penalized} in
+           {.arg lambda}."
     ))
   }
   stats::approx(lambdas, seq_along(lambdas), lambda)$y

@@ -19,9 +19,10 @@
 #'
 #' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
 #' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
-#' runs from an almost constant fit to an almost unpenalised one. An error curve can rise and then
-#' fall much further, so every path is followed to its end. Once the error has clearly risen, the
-#' folds of a default path take longer and looser steps, and start over if it falls again.
+#' runs from an almost constant fit to an almost unpenalised one. A lasso or elastic net's path
+#' ends soon after its least error, as the fits beyond take most of the time. An error curve can
+#' rise and then fall much further, so the rest is first sketched, on three folds and then on all if
+#' those leave a doubt. If the error may come back, the whole path is fitted.
 #'
 #' This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
 #' term is divided by its standard deviation, so the fit does not depend on the trait's units.
@@ -62,6 +63,8 @@
 #' @param penalty_factor A multiple of the penalty for each gene, or for some by name. 0 leaves a
 #'   gene unpenalised. They are scaled to a mean of 1.
 #' @param family By default, that of the trait; see Details.
+#' @param whole_path Whether to fit the default path to its end, even far past the least error. Use
+#'   it when you want coefficients at penalties much smaller than the chosen one.
 #' @return A fit with the methods in [linear_fit].
 #' @examples
 #' pilot <- example_pilot()
@@ -92,9 +95,11 @@ fit_penalized <- function(
   transform = "auto",
   weights = NULL,
   penalty_factor = NULL,
-  family = NULL
+  family = NULL,
+  whole_path = FALSE
 ) {
   method <- penalized_settings(alpha, lambda, variant)
+  method$whole_path <- if (check_flag(whole_path)) TRUE
   if (is.null(folds) && (length(method$alpha) > 1 || variant != "plain")) {
     refuse("Several values of {.arg alpha}, and the variants, need {.arg folds}.")
   }

@@ -49,7 +49,8 @@ as_typed <- function(values, place, env = parent.frame()) {
   if (!is_text(values) || inherits(values, "AsIs")) {
     return(values)
   }
-  place <- cli::format_inline(place, .envir = env)
+  template <- place
+  delayedAssign("place", cli::format_inline(template, .envir = env))
   text <- clean_text(values)
   labels <- unique(text[!is_blank(text)])
   missing <- labels[grepl(missing_words, tolower(labels)) & !(labels == "-" & "+" %in% labels)]

@@ -25,6 +25,7 @@ RegressionMethod to_method(const Rcpp::List& method, bool keeps_path) {
   RegressionMethod result;
   result.variant = Rcpp::as<std::string>(method["variant"]);
   result.penalized.keeps_path = keeps_path;
+  result.penalized.whole_path = method.containsElementNamed("whole_path");
   if (result.variant == "pcr") {
     result.pcr = {method["variance"], Rcpp::as<std::string>(method["pca"]) == "per_fold"};
   } else {

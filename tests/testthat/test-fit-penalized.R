@@ -246,3 +246,25 @@ test_that("a sparse lasso takes a few times its input's memory, and equals the d
   lambda <- glance(fit)$lambda
   expect_near(coef(fit), coef(fit_penalized(as.matrix(x), y, lambda = lambda)), 1e-4)
 })
+
+test_that("a path that ends early chooses the penalty of the whole path, and says how to go on", {
+  x <- leukaemia_genes(400)
+  lengths <- vapply(
+    1:12,
+    function(seed) {
+      y <- withr::with_seed(seed, x[, seed] + rnorm(nrow(x), sd = seed / 3))
+      y <- if (seed %% 2 == 0) y > median(y) else y
+      short <- fit_penalized(x[, -seed], y, seed = seed)
+      whole <- fit_penalized(x[, -seed], y, seed = seed, whole_path = TRUE)
+      expect_length(whole$path$lambda, 100)
+      expect_identical(short$chosen, whole$chosen)
+      expect_equal(tidy(short, "cv"), tidy(whole, "cv")[seq_along(short$path$lambda), ])
+      if (length(short$path$lambda) < 100) {
+        expect_refusal(coef(short, lambda = whole$path$lambda[100]), "whole_path = TRUE")
+      }
+      length(short$path$lambda)
+    },
+    0
+  )
+  expect_lt(median(lengths), 60)
+})

@@ -103,32 +103,45 @@ bool Curve::has_risen(Index position) const {
          rises.mean() > 1.5 * std::sqrt(variance);
 }
 
-bool Curve::falls_after(Index position) const {
-  double peak = candidates[position].error;
-  const double least = candidates[best_].error;
-  for (Index next = position; next < grid_.size(); ++next) {
-    peak = std::max(peak, candidates[next].error);
-    if (candidates[next].error - least <= 0.5 * (peak - least)) return true;
+Eigen::ArrayXd Curve::fold_weights() const {
+  Eigen::ArrayXd weights(trait_->folds());
+  for (Index fold = 0; fold < weights.size(); ++fold)
+    weights[fold] = static_cast<double>(trait_->rows()) - trait_->splits[fold].training_weight;
+  return weights;
+}
+
+bool Curve::may_fall_after(Index position, Index folds) const {
+  const auto total = static_cast<double>(trait_->rows());
+  const Eigen::ArrayXd weights = fold_weights().head(folds);
+  const VectorD errors = deviances_.leftCols(position + 1).colwise().sum() / total;
+  const double risen = errors[position] - errors.minCoeff();
+  double peak = risen;
+  for (Index next = position + 1; next < grid_.size(); ++next) {
+    if ((deviances_.col(next).head(folds).array() == skipped).any()) continue;
+    const Eigen::ArrayXd steps =
+        (deviances_.col(next) - deviances_.col(position)).head(folds).array() / weights;
+    const double step = (steps * weights).sum() / weights.sum();
+    // The standard error of a mean of some folds, as an estimate of the mean of all.
+    const double doubt =
+        std::sqrt((steps - step).square().sum() / static_cast<double>(folds * (folds - 1)) *
+                  std::max(1 - weights.sum() / total, 0.0));
+    peak = std::max(peak, risen + step);
+    if (!(risen + step - 1.5 * doubt > 0.25 * peak)) return true;
   }
   return false;
 }
 
+void Curve::end_at(Index size) {
+  grid_.lambdas.resize(size);
+  grid_.wanted.resize(size);
+  candidates.resize(size);
+}
+
 void Curve::score() {
   const Index folds = trait_->folds();
-  for (Index fold = 0; fold < folds; ++fold) {
-    auto own = deviances_.row(fold);
-    for (Index known = 0, next = 1; next < grid_.size(); ++next) {
-      if (own[next] == skipped) continue;
-      if (next > known + 1)
-        own.segment(known, next - known + 1).setLinSpaced(double{own[known]}, double{own[next]});
-      known = next;
-    }
-  }
   best_ = -1;
   const auto total = static_cast<double>(trait_->rows());
-  Eigen::ArrayXd weights(folds);
-  for (Index fold = 0; fold < folds; ++fold)
-    weights[fold] = total - trait_->splits[fold].training_weight;
+  const Eigen::ArrayXd weights = fold_weights();
   for (Index position = 0; position < grid_.size(); ++position) {
     Candidate& candidate = candidates[position];
     if (folds > 0) {

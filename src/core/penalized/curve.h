@@ -26,7 +26,6 @@ struct Candidate {
   Index nonzero = 0;
 };
 
-// An error curve can rise and then fall much further, so it is always followed to its end.
 class Curve {
  public:
   Curve(const Trait& trait, Grid grid, double alpha);
@@ -35,10 +34,12 @@ class Curve {
   void record(const Split& split, Index position, const Table<float>& link);
   // Whether the error at a position that every fold has passed is clearly above an earlier one.
   bool has_risen(Index position) const;
-  // Once every fold has recorded the last position. Those that a fold skipped are interpolated.
+  // An error curve can rise and then fall much further. Whether it may come back near its least
+  // after `position`, going by the later positions that all the first `folds` have recorded.
+  bool may_fall_after(Index position, Index folds) const;
+  void end_at(Index size);
+  // Once every fold has recorded every position.
   void score();
-  // After that: whether the error falls again, from `position` on, to near its least.
-  bool falls_after(Index position) const;
 
   const Grid& grid() const { return grid_; }
   // The wanted position of least error, and the first within a standard error of it.
@@ -50,6 +51,8 @@ class Curve {
   std::vector<Candidate> candidates;  // one for each position
 
  private:
+  Eigen::ArrayXd fold_weights() const;
+
   const Trait* trait_;
   Grid grid_;
   MatrixF links_;      // rows by links, for each position

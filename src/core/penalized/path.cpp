@@ -1,9 +1,9 @@
 // The splits advance in rounds. In a round each solves its next few penalties on a small working
 // set, and then one matrix product checks every other gene, for all splits and penalties together.
 //
-// Most of the work lies past the least error, where fits are dense and of no use. Once the error
-// has clearly risen the folds only sketch the rest, and if it then falls again they start over in
-// full.
+// Most of the work lies past the least error, where fits are dense and of no use. So once the error
+// has clearly risen the path ends, unless a sketch of the rest shows that it may fall again. A few
+// folds sketch it first, and the others only if those leave a doubt.
 #include "core/penalized/path.h"
 
 #include <algorithm>
@@ -20,8 +20,9 @@ namespace {
 // With ten folds and the whole data, a round's 44 residuals nearly fill the kernels' widest tile.
 constexpr Index batch = 4;
 // A sketch solves one penalty in this many, and this much more loosely.
-constexpr Index stride = 2;
+constexpr Index stride = 7;
 constexpr double slack = 30;
+constexpr Index first_sketchers = 3;
 // Genes this near their bound, for each step of the forecast, join the working set too.
 constexpr float safety = 0.015F;
 
@@ -46,18 +47,13 @@ class SplitPath {
 
   // The position in the grid of the first step that is not yet certified.
   Index reached() const {
-    return certified < length(positions_) ? positions_[certified] : curve_.grid().size();
+    return certified < length(positions_) && !waits ? positions_[certified] : curve_.grid().size();
   }
 
-  // From the first step that has not been tried. All rows score nothing, so they take every step
-  // if it is to be reported, and otherwise none.
-  void sketch(bool is_reported) {
+  // From the first step that has not been tried.
+  void sketch() {
     sketched_from_ = length(solutions);
-    if (split_.held_count == 0) {
-      if (!is_reported) positions_.resize(sketched_from_);
-      return;
-    }
-    batch_ = batch / stride;
+    batch_ = 1;
     const Index last = positions_.back();
     const auto is_skipped = [&](Index position) { return (last - position) % stride != 0; };
     positions_.erase(
@@ -128,11 +124,13 @@ class SplitPath {
 
   std::vector<Solution> solutions;
   Index certified = 0;
+  bool waits = false;
+  MatrixF waiting_products;  // of its last round
   Index first_unconverged = Paths().first_unconverged;
 
  private:
   void fail_at(Index step) { first_unconverged = std::min(first_unconverged, positions_[step]); }
-  Index pending() const { return std::min(batch_, length(positions_) - certified); }
+  Index pending() const { return waits ? 0 : std::min(batch_, length(positions_) - certified); }
   double lambda(Index step) const { return curve_.grid().lambdas[positions_[step]]; }
   Penalty penalty(Index position) const {
     return {design_.trait, split_, alpha_, lambda(position)};
@@ -237,8 +235,16 @@ class Rounds {
     for (const auto& path : paths_) path->forget();
   }
 
-  void sketch(bool is_reported) {
-    for (const auto& path : paths_) path->sketch(is_reported);
+  void wait() {
+    for (Index s = 0; s < length(paths_); ++s) {
+      paths_[s]->waits = true;
+      if (!all_held_) paths_[s]->waiting_products = products_of(s);
+    }
+  }
+
+  void sketch(Index split) {
+    paths_[split]->waits = false;
+    paths_[split]->sketch();
   }
 
   Paths collect() {
@@ -261,7 +267,9 @@ class Rounds {
     for (const auto& path : paths_) next.push_back(next.back() + path->round_size());
     for_splits([&](Index s) {
       if (next[s + 1] == next[s]) return;
-      paths_[s]->advance(residuals_.middleCols(next[s], next[s + 1] - next[s]), products_of(s));
+      const MatrixF waiting = std::exchange(paths_[s]->waiting_products, {});
+      paths_[s]->advance(residuals_.middleCols(next[s], next[s + 1] - next[s]),
+                         waiting.size() > 0 ? Columns(waiting) : products_of(s));
     });
     starts_ = next;
     // A position's links lie one under another, which is side by side to the product.
@@ -290,24 +298,16 @@ class Rounds {
   Indices starts_;  // of each split's columns
 };
 
-// Returns the position from which the folds were sketched, if they were, with the paths.
-std::pair<Index, Paths> run_rounds(const Design& design, const std::vector<Split>& splits,
-                                   double alpha, Curve& curve, Kept kept, bool may_sketch) {
-  const Index size = curve.grid().size();
-  Progress progress(static_cast<double>(size));
-  Rounds rounds(design, splits, alpha, curve);
-  Index sketched = size;
-  for (Index done = 0; done < size;) {
-    const Index reached = rounds.run_round();
-    if (!kept.folds) rounds.forget();
-    progress.advance(reached - done);
-    done = reached;
-    if (may_sketch && sketched == size && done > 0 && done < size && curve.has_risen(done - 1)) {
-      sketched = done;
-      rounds.sketch(kept.whole_path);
-    }
+// Whether the error may fall again after the first `done` positions.
+bool tail_may_win(Rounds& rounds, const Curve& curve, Index done, Index folds) {
+  rounds.wait();
+  for (Index begin = 0, end = std::min(first_sketchers, folds); begin < folds;
+       begin = std::exchange(end, folds)) {
+    for (Index fold = begin; fold < end; ++fold) rounds.sketch(fold);
+    while (rounds.run_round() < curve.grid().size()) check_cancelled();
+    if (!curve.may_fall_after(done - 1, end)) return false;
   }
-  return {sketched, rounds.collect()};
+  return true;
 }
 
 }  // namespace
@@ -318,12 +318,23 @@ double path_tolerance(const Split& split, Penalty penalty) {
 
 Paths solve_paths(const Design& design, const std::vector<Split>& splits, double alpha,
                   Curve& curve, Kept kept) {
-  const bool may_sketch = curve.grid().is_default && length(splits) > 2;
-  auto [sketched, paths] = run_rounds(design, splits, alpha, curve, kept, may_sketch);
-  if (sketched == curve.grid().size()) return paths;
-  curve.score();
-  if (!curve.falls_after(sketched - 1)) return paths;
-  return run_rounds(design, splits, alpha, curve, kept, false).second;
+  const Index size = curve.grid().size();
+  {
+    Progress progress(static_cast<double>(size));
+    Rounds rounds(design, splits, alpha, curve);
+    const bool may_end = !kept.whole_path && curve.grid().is_default && length(splits) > 2;
+    Index done = 0;
+    while (done < size && !(may_end && done > 0 && curve.has_risen(done - 1))) {
+      const Index reached = rounds.run_round();
+      if (!kept.folds) rounds.forget();
+      progress.advance(reached - std::exchange(done, reached));
+    }
+    if (done == size || !tail_may_win(rounds, curve, done, design.trait.folds())) {
+      curve.end_at(done);
+      return rounds.collect();
+    }
+  }
+  return solve_paths(design, splits, alpha, curve, {true, kept.folds});
 }
 
 }  // namespace omicsplan

@@ -16,11 +16,9 @@ struct Paths {
 // A fold's fit only scores a penalty, so it may be looser than that of all rows, which is reported.
 double path_tolerance(const Split& split, Penalty penalty);
 
-// The solutions that are wanted besides those of all rows up to the least error. Others may be
-// empty.
 struct Kept {
-  bool whole_path = true;
-  bool folds = false;
+  bool whole_path = true;  // else a default path ends once its least error is known
+  bool folds = false;      // the folds' solutions, besides those of all rows
 };
 
 // Records each split's held-out links in `curve`.

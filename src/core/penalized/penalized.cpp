@@ -186,7 +186,7 @@ void keep_better(std::optional<LinearFit>& best, LinearFit next) {
 }
 
 LinearFit fit_relaxed_at(const Design& design, double alpha, const PenalizedOptions& options) {
-  const Tuned lasso(design, design.splits(), alpha, options.lambdas, {options.keeps_path, true});
+  const Tuned lasso(design, design.splits(), alpha, options.lambdas, {options.whole_path, true});
   std::optional<LinearFit> best =
       finish_fit(design, design.whole(), lasso.curve, lasso.paths, options.keeps_path);
   // With less shrinkage the best set of genes is smaller than the lasso's, not larger.
@@ -216,13 +216,13 @@ LinearFit fit_adaptive_at(const Design& design, double alpha, const PenalizedOpt
     for (const Index gene : design.unpenalised) weights[gene] = 1;
     splits[s].inverse_scale.array() *= weights.array();
   }
-  const Tuned second(design, splits, alpha, options.lambdas, {options.keeps_path});
+  const Tuned second(design, splits, alpha, options.lambdas, {options.whole_path});
   return finish_fit(design, splits.back(), second.curve, second.paths, options.keeps_path);
 }
 
 LinearFit fit_plain_at(const Design& design, double alpha, const PenalizedOptions& options) {
   if (alpha == 0) return fit_ridge(design, options);
-  const Tuned tuned(design, design.splits(), alpha, options.lambdas, {options.keeps_path});
+  const Tuned tuned(design, design.splits(), alpha, options.lambdas, {options.whole_path});
   return finish_fit(design, design.whole(), tuned.curve, tuned.paths, options.keeps_path);
 }
 

@@ -10,6 +10,7 @@ struct PenalizedOptions {
   std::vector<double> alphas{1};
   std::vector<double> lambdas;  // decreasing; empty for the default path
   bool keeps_path = true;       // else only the chosen penalty's coefficients are wanted
+  bool whole_path = false;      // else a default path ends once its least error is known
 };
 
 LinearFit fit_penalized(const Design& design, const PenalizedOptions& options);
