@@ -115,8 +115,10 @@ print.omicsplan_programmes <- function(x, ...) {
     listed("Raised by", names(guides)[guides > 0])
     listed("Genes", names(genes)[genes > 0])
     listed("Genes that go the other way", names(genes)[genes < 0])
-    enriched <- x$sets$set[x$sets$programme == name & x$sets$fdr < 0.05]
-    listed("Gene sets at an FDR of 0.05", utils::head(enriched, 5))
+    enriched <- x$sets[x$sets$programme == name & x$sets$fdr < 0.05, ]
+    sets <- function(direction) utils::head(enriched$set[enriched$direction == direction], 5)
+    listed("Gene sets (FDR under 0.05) that follow it", sets("positive"))
+    listed("Gene sets (FDR under 0.05) that go the other way", sets("negative"))
   }
   invisible(x)
 }

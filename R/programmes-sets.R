@@ -16,8 +16,11 @@ read_gene_sets <- function(gene_sets, measured) {
   if (length(repeated) > 0) {
     refuse("{.arg gene_sets} has more than one set named {some(repeated)}.")
   }
-  genes <- unlist(lapply(gene_sets, as_ids), use.names = FALSE)
-  places <- match(clean_text(genes), clean_text(measured))
+  gene_sets <- lapply(gene_sets, function(set) {
+    unlist(strsplit(clean_text(as_ids(set)), "\\s*[,;]\\s*"))
+  })
+  genes <- unlist(gene_sets, use.names = FALSE)
+  places <- gene_places(genes, measured)
   if (all(is.na(places))) {
     refuse_unmeasured(genes, measured)
   }
@@ -26,11 +29,19 @@ read_gene_sets <- function(gene_sets, measured) {
   usable <- lengths(sets) >= 3 & lengths(sets) < length(measured)
   if (!all(usable)) {
     inform(
-      "Left out {sum(!usable)} gene set{?s} with under 3 of the measured genes, or all of them:
+      "Left out {sum(!usable)} gene set{?s} that cannot be tested, since a set needs at least 3
+       measured genes and must not hold them all:
        {some(names(sets)[!usable])}."
     )
   }
   sets[usable]
+}
+
+# Symbols are typed in any case, so one that has no exact match is matched without it.
+gene_places <- function(genes, measured) {
+  measured <- clean_text(measured)
+  places <- match(genes, measured)
+  ifelse(is.na(places), match(toupper(genes), toupper(measured)), places)
 }
 
 refuse_unmeasured <- function(genes, measured) {
@@ -40,24 +51,33 @@ refuse_unmeasured <- function(genes, measured) {
   ))
 }
 
-# Sets may be named after genes too, such as their regulators, but those are fewer.
+# A table has a set and its genes in each row, or else a set in each column.
 split_gene_table <- function(table, measured) {
+  is_genes <- has_words(names(table), "^(genes?|symbols?|targets?)$|^gene_(symbol|name|id)$")
+  columns <- lapply(table, function(column) clean_text(as_ids(unlist(column))))
+  found <- vapply(columns, function(column) sum(!is.na(unique(gene_places(column, measured)))), 0)
+  if (all(found == 0)) {
+    refuse_unmeasured(unlist(columns), measured)
+  }
+  is_unique <- vapply(columns, function(column) anyDuplicated(column[!is_blank(column)]) == 0, NA)
+  if (!any(is_genes) && all(is_unique & found > 0)) {
+    return(columns)
+  }
   if (ncol(table) != 2) {
     refuse(c(
       "{.arg gene_sets} must have two columns, the set and the gene, and it has {ncol(table)}.",
       i = "Its columns are {some(names(table), 10)}."
     ))
   }
-  columns <- lapply(table, function(column) clean_text(as_ids(column)))
-  found <- vapply(columns, function(column) sum(clean_text(measured) %in% column), 0)
-  if (all(found == 0)) {
-    refuse_unmeasured(c(do.call(rbind, columns)), measured)
+  # Sets may be named after genes too, such as their regulators.
+  if (sum(is_genes) != 1) {
+    is_genes <- found > 0
   }
-  if (found[1] == found[2]) {
-    refuse("Either column of {.arg gene_sets} could hold the genes. Give a named list.")
+  if (sum(is_genes) != 1) {
+    refuse("Either column of {.arg gene_sets} could hold the genes. Name that one {.val gene}.")
   }
-  sets <- columns[[which.min(found)]]
-  split(columns[[which.max(found)]], factor(sets, unique(sets[!is_blank(sets)])))
+  sets <- rep(columns[[which(!is_genes)]], lengths(table[[which(is_genes)]]))
+  split(columns[[which(is_genes)]], factor(sets, unique(sets[!is_blank(sets)])))
 }
 
 # Wilcoxon's test by the normal approximation, with corrections for ties and continuity. The genes

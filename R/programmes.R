@@ -32,8 +32,8 @@
 #' often than random ones, so read the set's leading genes too.
 #'
 #' @param fit A fit from [fit_gsfa()], with guides.
-#' @param gene_sets A named list of vectors of genes, or a table with two columns: the set and the
-#'   gene, in either order. Name genes as in the fit.
+#' @param gene_sets A named list of vectors of genes, a table with a column for each set, or a
+#'   table with the two columns `set` and `gene`. Name genes as in the fit, in any case.
 #' @param reproducibility The least reproducibility of a programme that is reported.
 #' @return An object with the methods in [programme_results].
 #' @examples

@@ -9,8 +9,8 @@ gene_programmes(fit, gene_sets = NULL, reproducibility = 0.5)
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_gsfa]{fit_gsfa()}}, with guides.}
 
-\item{gene_sets}{A named list of vectors of genes, or a table with two columns: the set and the
-gene, in either order. Name genes as in the fit.}
+\item{gene_sets}{A named list of vectors of genes, a table with a column for each set, or a
+table with the two columns \code{set} and \code{gene}. Name genes as in the fit, in any case.}
 
 \item{reproducibility}{The least reproducibility of a programme that is reported.}
 }

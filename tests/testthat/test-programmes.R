@@ -164,10 +164,11 @@ test_that("gene sets that cannot be read or tested are named", {
   expect_error(gene_programmes(fit, genes), "a name for each")
   expect_error(gene_programmes(fit, list(genes)), "a name for each")
   expect_error(gene_programmes(fit, list(a = genes, a = genes)), "more than one set")
-  expect_error(gene_programmes(fit, list(a = toupper(genes))), "name genes differently")
+  expect_error(gene_programmes(fit, list(a = paste0("ENSG", genes))), "name genes differently")
   expect_error(gene_programmes(fit, data.frame("a", 1:5)), "name genes differently")
   expect_error(gene_programmes(fit, data.frame("a", genes, 1)), "two columns")
-  expect_error(gene_programmes(fit, data.frame(genes, rev(genes))), "Either column")
+  twice <- rep(genes, 2)
+  expect_error(gene_programmes(fit, data.frame(a = twice, b = rev(twice))), "Either column")
   expect_message(few <- gene_programmes(fit, list(`{tiny}` = "g1")), "{tiny}", fixed = TRUE)
   expect_equal(nrow(tidy(few, "sets")), 0)
 })
@@ -178,4 +179,19 @@ test_that("the figure has the guides beside each programme's leading genes", {
   names <- lapply(split(drawn$data$name, drawn$data$panel), unique)
   expect_setequal(names[[1]], c(rownames(effects), "own", "idle"))
   expect_equal((match(names[[2]], colnames(y)) - 1) %/% 15, rep(0:1, each = 3))
+})
+
+test_that("gene sets are read as people type them", {
+  measured <- c("STAT1", "JAK2", "IRF1", "PSMB9", "SKI", "FN1", "SMAD6", "ACTB")
+  expected <- list(ifn = 1:4, tgf = 5:7)
+  forms <- list(
+    list(ifn = "STAT1, JAK2,IRF1; Psmb9", tgf = measured[5:7]),
+    data.frame(ifn = measured[1:4], tgf = c(measured[5:7], "")),
+    tibble::tibble(name = c("ifn", "tgf"), genes = list(measured[1:4], measured[5:7]))
+  )
+  for (form in forms) {
+    expect_identical(read_gene_sets(form, measured), expected)
+  }
+  regulons <- data.frame(set = rep(measured[1:4], each = 3), gene = measured[5:7])
+  expect_named(read_gene_sets(regulons, measured), measured[1:4])
 })
