@@ -185,7 +185,7 @@ find_wild <- function(data) {
     features = wild_rows(common_features(data$part)),
     # A failed library has next to no reads, among bulk samples that have many.
     depth = if (isTRUE(stats::median(totals) > 1e4)) which(totals < stats::median(totals) / 1000),
-    trait = if (family_of(data)$is_quadratic) wild_rows(data$y)
+    trait = if (!is.null(data[["y"]]) && family_of(data)$is_quadratic) wild_rows(data$y)
   )
   rows <- sort(unique(unlist(wild)))
   if (length(rows) > 0) {

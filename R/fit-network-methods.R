@@ -7,11 +7,13 @@
 #' @return
 #' * `tidy(x, "edges")`: `from`, `to`, `partial_correlation` and `stability`, strongest first. The
 #'   stability is missing if it was not measured.
-#' * `tidy(x, "degrees")`: each `gene`, its `degree` (the number of its edges) and its `module`. A
+#' * `tidy(x, "degrees")`: each `gene`, its `degree` (the number of its edges), its `module`, and
+#'   its `stable_degree`, which counts only stable edges and is the one to rank hubs by. A
 #'   module is a group of three or more genes that are joined more strongly to each other than to
 #'   the rest. They are found by igraph's Louvain method, and numbered from the largest.
 #' * `tidy(x, "path")`: each `rho` that was tried, with its `edges`, and its held-out `gain` or its
-#'   `ebic` and `optimality`.
+#'   `ebic` and `optimality`. Held-out rows are means over the folds' networks, and the chosen
+#'   `rho` lies between two of them.
 #' * `tidy(x, "reweighting")`: the log-penalised `objective` at each `step`, from 0.
 #' * `glance()`: one row. `stable_edges` counts those with a stability of 0.9 or more, and
 #'   `optimality` is the worst violation of an optimality condition.
@@ -58,6 +60,16 @@ edge_graph <- function(edges, genes) {
   igraph::make_graph(c(rbind(edges$from, edges$to)), genes, directed = FALSE)
 }
 
+gene_table <- function(fit) {
+  edges <- numbered_edges(fit$precision, fit[["stability"]])
+  genes <- degree_table(fit$precision)
+  stable <- edges[which(edges$stability >= least_stability), ]
+  genes$module <- gene_modules(edges, nrow(genes))
+  genes$stable_degree <- tabulate(c(stable$from, stable$to), nrow(genes))
+  genes$stable_degree[is.null(fit[["stability"]])] <- NA
+  genes
+}
+
 gene_modules <- function(edges, genes) {
   weights <- abs(edges$partial_correlation) * pmax(edges$stability, 0.05, na.rm = TRUE)
   found <- with_own_generator(1, igraph::cluster_louvain(edge_graph(edges, genes), weights))
@@ -77,10 +89,7 @@ tidy.omicsplan_network <- function(x, what = "edges", ...) {
     check_choice(what, c("edges", "path", "degrees", "reweighting")),
     edges = edge_table(x$precision, x[["stability"]]),
     path = new_table(!!!x$path),
-    degrees = new_table(
-      !!!degree_table(x$precision),
-      module = gene_modules(numbered_edges(x$precision, x[["stability"]]), nrow(x$precision))
-    ),
+    degrees = gene_table(x),
     reweighting = new_table(step = seq_along(x$objectives) - 1L, objective = x$objectives)
   )
 }
@@ -128,16 +137,19 @@ print.omicsplan_network <- function(x, ...) {
       paste0(" (least extended BIC of ", length(x$path$rho), ")")
     },
     ": ",
-    commas(facts$edges),
-    " edges, at most ",
-    commas(facts$max_degree),
-    " at one gene"
+    counted(facts$edges, "edge"),
+    if (facts$edges > 0) paste0(", at most ", commas(facts$max_degree), " at one gene")
   )
   if (facts$edges > 0 && !is.na(facts$stable_edges)) {
-    say(commas(facts$stable_edges), " of the edges have a stability of 0.9 or more")
+    say("Stable edges (a stability of 0.9 or more): ", commas(facts$stable_edges))
+  }
+  if (facts$edges == 0 && !is.null(x$path$gain)) {
+    say(
+      "No network explained them better than none. The genes are unrelated, or the samples too few."
+    )
   }
   if (!is.null(x[["covariates"]])) {
-    say("Removed first: ", listed(x$covariates))
+    say("Adjusted for ", listed(x$covariates))
   }
   lapply(measurement_words(measurement_of(x)), say)
   if (!x$converged) {

@@ -92,6 +92,8 @@ fit_network <- function(
   )
   budget <- check_network_memory(gene_count(table), bytes)
   measured <- measured_matrix(table, "x", transform, threads = threads)
+  samples <- list(x = measured$values, used = rep(TRUE, sample_count(table)), table = table)
+  check_samples(c(samples, measured["measurement"], list(genes = gene_names(table))), FALSE, "wild")
   if (!is.null(covariates)) {
     sheet <- read_sheet(covariates, table, "covariates")
     covariates <- typed_covariates(align(sheet, table, "covariates"))

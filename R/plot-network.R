@@ -13,7 +13,7 @@ autoplot.omicsplan_network <- function(object, what = "graph", ...) {
 plot_network_path <- function(fit) {
   score <- if (is.null(fit$path$gain)) "ebic" else "gain"
   base_plot(tidy(fit, "path"), ggplot2::aes(.data$rho, .data[[score]])) +
-    ggplot2::geom_path(colour = plot_colours[1], ggplot2::aes(group = 1)) +
+    (if (length(fit$path$rho) > 1) ggplot2::geom_path(colour = plot_colours[1])) +
     ggplot2::geom_point(colour = plot_colours[1]) +
     reference_line(xintercept = fit$rho) +
     ggplot2::labs(
@@ -34,12 +34,9 @@ plot_graph <- function(fit) {
   stable <- which(all$stability >= least_stability)
   # More than three edges for each gene would hide the genes.
   edges <- utils::head(if (length(stable) > 0) all[stable, ] else all, 3 * count)
-  genes <- new_table(
-    gene = rownames(fit$precision),
-    module = gene_modules(all, count),
-    degree = tabulate(unlist(if (length(stable) > 0) all[stable, 1:2] else all[1:2]), count),
-    shown = seq_len(count) %in% c(edges$from, edges$to)
-  )
+  genes <- gene_table(fit)
+  genes$degree <- if (length(stable) > 0) genes$stable_degree else genes$degree
+  genes$shown <- seq_len(count) %in% c(edges$from, edges$to)
   genes[c("x", "y")] <- place_genes(edges, all, genes)
   edges[c("x", "y", "xend", "yend")] <- c(
     genes[edges$from, c("x", "y")],
@@ -110,7 +107,7 @@ graph_caption <- function(edges, all, stable, shown, count) {
     commas(count),
     " genes.",
     if (length(stable) == 0 && !anyNA(all$stability)) " None of them is stable.",
-    "\nLarger genes have more edges, and the largest are named. Dashed: a negative partial correlation."
+    "\nLarger genes have more edges, and are named where there is room. Dashed: a negative partial correlation."
   )
 }
 
@@ -137,7 +134,9 @@ place_genes <- function(edges, all, genes) {
 
 # Each module's first gene, and then the others by their degree, where a name covers no other.
 named_hubs <- function(genes) {
-  genes <- utils::head(genes[order(duplicated(genes$colour)), ], if (nrow(genes) > 60) 30 else 60)
+  is_hub <- genes$degree >= genes$degree[min(nrow(genes), 20)]
+  leads <- !duplicated(genes$colour)
+  genes <- utils::head(genes[order(!leads), ][(leads | is_hub)[order(!leads)], ], 30)
   width <- 0.008 * (nchar(genes$gene, "width", allowNA = TRUE, keepNA = FALSE) + 1)
   kept <- integer()
   for (k in seq_len(nrow(genes))) {

@@ -28,11 +28,13 @@ precision(fit)
 \itemize{
 \item \code{tidy(x, "edges")}: \code{from}, \code{to}, \code{partial_correlation} and \code{stability}, strongest first. The
 stability is missing if it was not measured.
-\item \code{tidy(x, "degrees")}: each \code{gene}, its \code{degree} (the number of its edges) and its \code{module}. A
+\item \code{tidy(x, "degrees")}: each \code{gene}, its \code{degree} (the number of its edges), its \code{module}, and
+its \code{stable_degree}, which counts only stable edges and is the one to rank hubs by. A
 module is a group of three or more genes that are joined more strongly to each other than to
 the rest. They are found by igraph's Louvain method, and numbered from the largest.
 \item \code{tidy(x, "path")}: each \code{rho} that was tried, with its \code{edges}, and its held-out \code{gain} or its
-\code{ebic} and \code{optimality}.
+\code{ebic} and \code{optimality}. Held-out rows are means over the folds' networks, and the chosen
+\code{rho} lies between two of them.
 \item \code{tidy(x, "reweighting")}: the log-penalised \code{objective} at each \code{step}, from 0.
 \item \code{glance()}: one row. \code{stable_edges} counts those with a stability of 0.9 or more, and
 \code{optimality} is the worst violation of an optimality condition.

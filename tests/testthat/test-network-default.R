@@ -71,3 +71,9 @@ test_that("modules are the groups of correlated genes, and the graph names a hub
   named <- ggplot2::layer_data(autoplot(fit), 3)$label
   expect_setequal(group[match(named, colnames(x))], 1:3)
 })
+
+test_that("a wild sample, which would join every gene, is named", {
+  x <- chain_genes(100)
+  x[7, ] <- x[7, ] + 30
+  with_message(fit_network(x, 0.3), "1 sample is far from all others.*7")
+})
