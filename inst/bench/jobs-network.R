@@ -7,7 +7,11 @@ network_inputs <- list(
   "field pilot, 1,000 genes" = function() field_pilot(1000),
   "field pilot, 2,000 genes" = function() field_pilot(2000),
   "field pilot, 4,000 genes" = function() field_pilot(4000),
-  Arabidopsis = function() arabidopsis()
+  Arabidopsis = function() arabidopsis(),
+  "riboflavin, 57 x 1,200, rho 0.7" = function() {
+    x <- riboflavin()$x[1:57, ]
+    if (!is.null(x)) list(x = x[, order(-apply(x, 2, stats::var))[1:1200]])
+  }
 )
 
 # The correlations come from BLAS, as stats::cor() would be most of a fast peer's time.
@@ -131,7 +135,7 @@ network_jobs <- function() {
     # On 2,000 leukaemia genes huge is already several times as slow as glassoFast.
     unname(Map(network_job, inputs[c(2, 3, 6)], "Graphical lasso", 0, c(TRUE, FALSE, TRUE))),
     lapply(inputs[c(1, 5)], network_job, "Scale-free", 5),
-    list(default_network_job(inputs[2])),
+    list(network_job(inputs[8], "Graphical lasso", 0, FALSE, 0.7), default_network_job(inputs[2])),
     list(pilot, network_study_job(inputs[7], 100, 5), network_study_job(inputs[4], 10, 1))
   )
 }
