@@ -2,16 +2,16 @@
 
 # `bytes` is the most that the work adds to the process. Returns a budget for new_job(), with which
 # the core refuses in the same words if the data turn out to need more.
-check_memory <- function(bytes, task, remedy) {
+check_memory <- function(bytes, task, remedy, workers = the$workers %||% 1) {
   # Reading the limits would slow a small fit.
   if (bytes < 1e7 && is.null(getOption("omicsplan.memory"))) {
     return(invisible(no_budget))
   }
-  limit <- tightest_memory_limit()
+  limit <- tightest_memory_limit(workers = workers)
   if (bytes > room_under(limit) && bytes < limit$bytes) {
     # Some of what is in use may be garbage.
     gc()
-    limit <- tightest_memory_limit()
+    limit <- tightest_memory_limit(workers = workers)
   }
   refuse_size <- function(needed, qualifier = "at least") {
     problem <- paste(task, "needs", qualifier, memory_size(needed), "of memory.")

@@ -1,13 +1,28 @@
 # The limits on this process's memory. Each has its `bytes`, how many of them are `used`, and words
 # for its `source` and for how to `raise` it.
 
-# `root` is the folder that holds proc/ and sys/.
-tightest_memory_limit <- function(root = "", used = ps::ps_memory_info(ps::ps_handle())) {
-  limits <- c(
-    list(chosen_limit() %||% machine_limit(used), cgroup_limit(root, used), slurm_limit(used)),
-    process_limits(root, used)
+# `root` is the folder that holds proc/ and sys/. A study's `workers` on one machine each have a
+# share of every limit but those of a process.
+tightest_memory_limit <- function(
+  root = "",
+  used = ps::ps_memory_info(ps::ps_handle()),
+  workers = the$workers %||% 1
+) {
+  shared <- list(
+    chosen_limit() %||% machine_limit(used),
+    cgroup_limit(root, used),
+    slurm_limit(used)
   )
+  limits <- c(lapply(shared, share_of_limit, workers), process_limits(root, used))
   limits[[which.min(vapply(limits, room_under, 0))]]
+}
+
+share_of_limit <- function(limit, workers) {
+  if (workers > 1) {
+    limit$bytes <- limit$bytes / workers
+    limit$source <- paste(limit$source, "divided among", workers, "workers")
+  }
+  limit
 }
 
 new_limit <- function(bytes, used, source, raise) {
@@ -37,19 +52,25 @@ machine_limit <- function(used) {
   )
 }
 
-# Slurm counts in units of 2^20 bytes, and 0 is the whole node.
+# Slurm counts in units of 2^20 bytes, and 0 is the whole node. A job inherits the variables of
+# the job that submitted it, and either of the two may be stale, so the larger counts.
 slurm_limit <- function(used) {
   setting <- function(name) {
     value <- as_whole_number(Sys.getenv(name))
     if (isTRUE(value > 0)) value
   }
-  per_node <- setting("SLURM_MEM_PER_NODE")
   cpus <- setting("SLURM_CPUS_ON_NODE") %||% setting("SLURM_CPUS_PER_TASK") %||% 1
+  stated <- c(
+    "--mem" = as_whole_number(Sys.getenv("SLURM_MEM_PER_NODE")),
+    "--mem-per-cpu" = cpus * as_whole_number(Sys.getenv("SLURM_MEM_PER_CPU"))
+  )
+  stated <- replace(stated, which(stated == 0), Inf)
+  largest <- c(stated[which.max(stated)], "--mem" = Inf)[1]
   new_limit(
-    2^20 * (per_node %||% (cpus * (setting("SLURM_MEM_PER_CPU") %||% Inf))),
+    2^20 * unname(largest),
     used[["rss"]],
     "this Slurm job's allocation",
-    paste0("Submit the job with a larger --mem", if (is.null(per_node)) "-per-cpu", ".")
+    paste0("Submit the job with a larger ", names(largest), ".")
   )
 }
 

@@ -1,6 +1,7 @@
 # The memory that a study needs. Each thread works on a replicate of its own.
 
-check_study_size <- function(models, plan, threads) {
+# `threads` are those of each of the `workers` on this machine.
+check_study_size <- function(models, plan, threads, workers = the$workers %||% 1) {
   n <- as.double(max(plan$n))
   bytes <- vapply(
     models,
@@ -18,7 +19,8 @@ check_study_size <- function(models, plan, threads) {
   check_memory(
     max(bytes),
     paste("A study of", commas(n), "samples on", threads, "thread(s)"),
-    "Use smaller sizes, fewer genes or fewer threads."
+    paste0("Use smaller sizes, fewer genes or fewer ", if (workers > 1) "workers." else "threads."),
+    workers
   )
 }
 

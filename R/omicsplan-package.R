@@ -13,7 +13,8 @@
 #' @section Limits:
 #' Each call estimates its memory first, and refuses a job that would not fit beside what R already
 #' uses. The limit is the least of the machine's memory, a container's or other control group's, a
-#' Slurm job's, and on Linux `ulimit -v` and `ulimit -d`. Networks and penalised fits check again as
+#' Slurm job's, and on Linux `ulimit -v` and `ulimit -d`. A study's workers on this machine have
+#' equal shares of all but the last two. Networks and penalised fits check again as
 #' they learn how dense the answer is. These refusals, and allocations that fail all the same, are
 #' errors of class `omicsplan_memory_error`, with the fields `bytes` (the need, or `NA` if it is not
 #' known) and `limit`. See `vignette("performance")` for how close the estimates are.

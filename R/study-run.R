@@ -114,7 +114,11 @@ run_study <- function(
     specificity = check_number(specificity, 0, 1)
   )
   plan$columns <- study_columns(models, plan$metrics)
-  check_study_size(models, plan, resolve_threads(threads))
+  if (uses_workers()) {
+    check_study_size(models, plan, resolve_threads(threads %||% 1L), local_workers())
+  } else {
+    check_study_size(models, plan, resolve_threads(threads))
+  }
   store <- if (!is.null(checkpoint)) open_checkpoint(checkpoint, seed, models, plan)
   plan$seed <- store$study$seed %||% resolve_seed(seed)
 

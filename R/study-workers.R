@@ -4,6 +4,18 @@ uses_workers <- function() {
   isNamespaceLoaded("future") && !inherits(future::plan("next"), "sequential")
 }
 
+# How many of the plan's workers share this machine's memory, and at least 1. A scheduler's jobs each
+# have their own.
+local_workers <- function(backend = future::plan("next")) {
+  nodes <- if (inherits(backend, "cluster")) formals(backend)$workers
+  hosts <- if (inherits(nodes, "cluster")) unlist(lapply(nodes, `[[`, "host")) else nodes
+  if (is.character(hosts)) {
+    return(max(1, sum(hosts %in% c("localhost", "127.0.0.1", Sys.info()[["nodename"]]))))
+  }
+  local <- c("cluster", "multicore", "callr", "mirai_multisession")
+  if (inherits(backend, local)) future::nbrOfWorkers(backend) else 1
+}
+
 # A few chunks for each worker: enough to balance the load, and few enough that a model is sent only
 # a few times.
 split_cells <- function(cells, workers) {
@@ -30,6 +42,11 @@ run_task <- function(task) {
     omicsplan.progress = FALSE
   )
   local_kernels(task$cell$kernels)
+  # Only this machine's workers can see the roster.
+  if (dir.exists(task$roster)) {
+    withr::local_options(omicsplan.memory = task$memory)
+    rlang::local_bindings(workers = task$workers, .env = the)
+  }
   work <- function() {
     local_roster_entry(task$roster)
     job <- new_job()
@@ -74,6 +91,8 @@ worker_runner <- function(models, plan, threads, env = parent.frame()) {
     plan = plan,
     threads = threads %||% 1L,
     kernels = getOption("omicsplan.kernels"),
+    memory = getOption("omicsplan.memory"),
+    workers = local_workers(),
     roster = pool$roster
   )
   function(cells, finish) {

@@ -79,6 +79,36 @@ test_that("Slurm's limit is for the node, or for each of its processors", {
   )
 })
 
+test_that("a smaller limit that a Slurm job inherited does not count", {
+  job <- c(SLURM_MEM_PER_CPU = "200", SLURM_CPUS_ON_NODE = "3")
+  expect_identical(mock_limit(variables = c(job, SLURM_MEM_PER_NODE = "150"))$bytes, 600 * 2^20)
+  expect_identical(mock_limit(variables = c(job, SLURM_MEM_PER_NODE = "700"))$bytes, 700 * 2^20)
+  expect_match(mock_limit(variables = c(job, SLURM_MEM_PER_NODE = "0"))$source, "machine")
+})
+
+test_that("workers on one machine share its limits, but not those of a process", {
+  rlang::local_bindings(workers = 4, .env = the)
+  expect_identical(mock_limit(variables = c(SLURM_MEM_PER_NODE = "800"))$bytes, 200 * 2^20)
+  expect_identical(mock_limit("proc/self/limits" = "Max data size 300000000 0 bytes")$bytes, 3e8)
+})
+
+test_that("a study and its workers' own fits keep to each worker's share", {
+  skip_if_not_installed("future")
+  skip_without_processes()
+  study <- function(method) {
+    run_study(toy_model(), 30, method, replicates = 2, threads = 1, seed = 1)
+  }
+  needed <- refusal_under(study("lasso"))$bytes
+  withr::defer(future::plan(future::sequential))
+  future::plan(future::multisession, workers = 2)
+  expect_match(conditionMessage(refusal_under(study("lasso"), 1.5 * needed)), "among\\s2\\sworkers")
+  withr::local_options(omicsplan.memory = 0.5)
+  limit <- function(x, y) stop(omicsplan:::tightest_memory_limit()$bytes / 1e6, " MB")
+  expect_match(suppressMessages(study(list(limit = limit)))$error, "250 MB")
+  hosts <- c("localhost", "localhost", "elsewhere")
+  expect_equal(local_workers(future::tweak(future::cluster, workers = hosts)), 2)
+})
+
 test_that("each ulimit allows for the kind of memory that it counts", {
   under <- function(space, data) {
     limit <- mock_limit(
