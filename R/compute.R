@@ -73,13 +73,14 @@ progress_reporter <- function(label, env = parent.frame()) {
   }
 }
 
-# What a call into the core needs. Sleeping for no time is R's way to look for an interrupt.
+# What a call into the core needs. Sleeping is R's way to look for an interrupt, and Windows looks
+# only if the sleep takes some time. The core works on meanwhile.
 new_job <- function(threads = NULL, label = NULL, env = parent.frame(), budget = no_budget) {
   select_kernels()
   report <- progress_reporter(label, env)
   tick <- function(share) {
     report(share)
-    Sys.sleep(0)
+    Sys.sleep(0.001)
   }
   list(threads = resolve_threads(threads), tick = tick, budget = budget)
 }
