@@ -61,7 +61,16 @@ check_data <- function(
   record <- new.env()
   data <- withCallingHandlers(
     {
-      data <- read_regression(x, y, assay, covariates, subject, transform, needs_trait = FALSE)
+      data <- read_regression(
+        x,
+        y,
+        assay,
+        covariates,
+        subject,
+        transform,
+        needs_trait = FALSE,
+        takes_strata = TRUE
+      )
       skipped <- if (is.null(y)) c("trait_column", "giveaway")
       check_samples(data, TRUE, setdiff(names(data_checks()), skipped))
       data

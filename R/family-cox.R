@@ -1,5 +1,5 @@
 # A Surv is a matrix. As one complex number for each sample, a time and an event, it can be matched
-# and subset like any other trait.
+# and subset like any other trait. The strata of glmnet's stratifySurv() stay an attribute.
 pack_survival <- function(values) {
   if (!inherits(values, "Surv")) {
     return(values)
@@ -15,7 +15,27 @@ pack_survival <- function(values) {
     refuse("Survival times must be right-censored, as in {.code Surv(time, event)}.")
   }
   values <- unclass(values)
-  stats::setNames(complex(real = values[, 1], imaginary = values[, 2]), rownames(values))
+  structure(
+    complex(real = values[, 1], imaginary = values[, 2]),
+    names = rownames(values),
+    strata = attr(values, "strata")
+  )
+}
+
+# exp(-H(t) exp(link)) for each of `new_link`, where H is the cumulative hazard of one stratum. Of d
+# tied deaths, each has their mean weight, and the r-th finds r / d of their risk gone (Efron 1977).
+cox_survival <- function(y, link, weights, new_link, times) {
+  rows <- order(y[, 1])
+  time <- y[rows, 1]
+  centre <- mean(link)
+  risk <- (weights * exp(link - centre))[rows]
+  died <- y[rows, 2] > 0
+  at_risk <- rev(cumsum(rev(risk)))[match(time[died], time)]
+  tie <- match(time[died], time[died])
+  tied_mean <- function(values) stats::ave(values[died], tie)
+  hazards <- tied_mean(weights[rows]) / (at_risk - (seq_along(tie) - tie) * tied_mean(risk))
+  cumulative <- c(0, cumsum(hazards))[findInterval(times, time[died]) + 1]
+  exp(-exp(outer(new_link - centre, log(cumulative), "+")))
 }
 
 cox_family <- list(
@@ -33,11 +53,15 @@ cox_family <- list(
     if (sum(Im(y[known])) < 2) {
       refuse("A Cox model needs at least 2 events, and {.arg y} has {sum(Im(y[known]))}.")
     }
-    list(y = cbind(ifelse(known, Re(y), NA), Im(y)))
+    times <- ifelse(known, Re(y), NA)
+    # As in coxph(), times that differ only by rounding are tied.
+    times[known] <- survival::aeqSurv(survival::Surv(times[known]))[, 1]
+    list(y = cbind(times, Im(y), deparse.level = 0))
   },
   restore = function(y, classes) survival::Surv(y[, 1], y[, 2]),
   has_intercept = FALSE,
   weighs_rows = FALSE,
+  survival = cox_survival,
   predictions = list(link = function(link, classes) link[, 1], response = function(link, classes) {
     exp(link[, 1])
   }),

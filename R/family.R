@@ -12,6 +12,8 @@ family_defaults <- list(
   has_intercept = TRUE,
   # A function of the links and the classes for each `type` of prediction; the first is the default.
   predictions = list(response = function(link, classes) link[, 1]),
+  # The chances of surviving to given times, if it has a baseline hazard, and so can have strata.
+  survival = NULL,
   # What augment() shows of the trait beside its predictions.
   compare = function(y, fitted, classes) {
     list(.observed = y[, 1], .fitted = fitted, .resid = y[, 1] - fitted)
@@ -127,17 +129,22 @@ core_trait <- function(object, y = object[["y"]], subjects = object[["subjects"]
     links = family$links(object[["classes"]]),
     y = if (!is.null(y)) as.matrix(y),
     weights = object[["weights"]],
+    offset = object[["offset"]],
+    strata = if (!is.null(object[["strata"]])) as.integer(object$strata),
     subjects = subjects,
     settings = object[["settings"]]
   )
 }
 
-# A vector named by sample, or for many classes a matrix.
-predict_links <- function(object, link, type = NULL) {
-  family <- family_of(object)
-  types <- c(family$predictions, link = function(link, classes) {
+link_predictions <- function(family) {
+  c(family$predictions, link = function(link, classes) {
     if (ncol(link) == 1) link[, 1] else `colnames<-`(link, classes)
   })
+}
+
+# A vector named by sample, or for many classes a matrix.
+predict_links <- function(object, link, type = NULL) {
+  types <- link_predictions(family_of(object))
   link <- as.matrix(link)
   predicted <- types[[check_choice(type %||% names(types)[1], unique(names(types)), arg = "type")]](
     link,

@@ -6,18 +6,24 @@
 #' @param type `"response"` is a mean, the chance of the second class, a matrix of chances for many
 #'   classes, or a hazard relative to a sample of zeros. `"link"` is the linear predictor, and
 #'   `"class"` the likeliest class. The default is `"response"`, but for survival `"link"`, the log
-#'   relative hazard.
+#'   relative hazard. `"survival"` is the chance of no event by each of `times`, as `survfit()`
+#'   gives it for a `coxph()` fit; it is available at the penalties `"min"` and `"1se"`.
 #' @param lambda `"min"` for the least cross-validated error, `"1se"` for the largest penalty within
 #'   a standard error of it, or a number. Between the path's points, coefficients are interpolated.
 #' @param covariates The new samples' covariates. By default, the columns of `newdata` with their
 #'   names.
+#' @param times The times for `type = "survival"`; by default, every time at which the fit had an
+#'   event. Past the end of follow-up a curve stays level.
+#' @param strata,offset Those of the new samples, if the fit has them: one value for all, or one for
+#'   each. If the fit took them from columns of `x`, those of `newdata` are the default. Only
+#'   `type = "survival"` needs the strata.
 #' @param what `"coefficients"`, `"path"`, or `"cv"` for the cross-validated error at each penalty.
 #' @param assay Which assay or layer of a container to use.
 #' @param ... Must be empty.
 #' @return
 #' * `coef()`: a named vector on the input's scale, or that of the log counts per million: the
 #'   intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
-#' * `predict()`: a value, or for many classes a row, for each sample.
+#' * `predict()`: a value, or for many classes or `times` a row, for each sample.
 #' * `tidy()`: `term` and `estimate`, and for many classes `class`. `"path"` adds `lambda`, for the
 #'   terms that are ever not zero at the chosen `alpha`. `"cv"` gives `alpha`, `lambda`, `cv_error`,
 #'   its standard error `cv_se`, and the number of `nonzero` penalised genes. The error is the mean
@@ -56,18 +62,36 @@ predict.omicsplan_linear <- function(
   assay = NULL,
   covariates = NULL,
   lambda = "min",
+  times = NULL,
+  strata = NULL,
+  offset = NULL,
   ...
 ) {
   check_no_dots(...)
-  if (is.null(newdata) && (!identical(lambda, "min") || !is.null(covariates))) {
-    refuse("A fit does not keep its samples, so give them as {.arg newdata}.")
+  family <- family_of(object)
+  types <- unique(c(names(link_predictions(family)), if (!is.null(family$survival)) "survival"))
+  is_survival <- check_choice(type %||% types[1], types, arg = "type") == "survival"
+  if (!is_survival && !is.null(times)) {
+    refuse("{.arg times} is for a Cox fit with {.code type = \"survival\"}.")
   }
-  link <- if (is.null(newdata)) {
-    object$link
+  if (is.null(newdata)) {
+    if (!identical(lambda, "min") || !is.null(covariates %||% strata %||% offset)) {
+      refuse("A fit does not keep its samples, so give them as {.arg newdata}.")
+    }
+    link <- object$link
+    strata <- object[["strata"]]
   } else {
-    linear_link(object, coef(object, lambda), read_newdata(newdata, object, assay, covariates))
+    columns <- object[["columns"]]
+    others <- list(strata %||% columns$strata, offset %||% columns$offset)
+    new <- read_newdata(newdata, object, assay, covariates, others)
+    link <- linear_link(object, coef(object, lambda), new$x) + new_offset(offset, object, new$table)
+    strata <- if (is_survival) new_strata(strata, object, new$table)
   }
-  predict_links(object, link, type)
+  if (is_survival) {
+    predict_survival(object, link, strata, times, lambda)
+  } else {
+    predict_links(object, link, type)
+  }
 }
 
 #' @rdname linear_fit
@@ -105,9 +129,16 @@ glance.omicsplan_linear <- function(x, ...) {
 
 #' @rdname linear_fit
 #' @export
-augment.omicsplan_linear <- function(x, newdata = NULL, assay = NULL, covariates = NULL, ...) {
+augment.omicsplan_linear <- function(
+  x,
+  newdata = NULL,
+  assay = NULL,
+  covariates = NULL,
+  offset = NULL,
+  ...
+) {
   check_no_dots(...)
-  fitted <- predict(x, newdata, assay = assay, covariates = covariates)
+  fitted <- predict(x, newdata, assay = assay, covariates = covariates, offset = offset)
   columns <- if (is.null(newdata)) {
     c(
       family_of(x)$compare(as.matrix(x$y), fitted, x$classes),
@@ -165,6 +196,8 @@ print.omicsplan_linear <- function(x, ...) {
   notes <- c(
     family_of(x)$describe(x$classes),
     if (!is.null(x$covariates)) paste("Adjusted for", some(names(x$covariates), 6)),
+    if (!is.null(x[["strata"]])) paste("Strata:", some(levels(x$strata), 6)),
+    if (!is.null(x[["offset"]])) "With an offset",
     measurement_words(measurement_of(x))
   )
   lapply(notes, say)

@@ -15,7 +15,8 @@
 #' | Counts, on request | `"poisson"` | Log-linear |
 #'
 #' Folds spread classes and events evenly. A fold's error for survival is Verweij and van
-#' Houwelingen's, for each sample; glmnet's is for each event.
+#' Houwelingen's, for each sample; that of glmnet 4 is for each event. As in `coxph()`, times that
+#' differ only by rounding are tied.
 #'
 #' The default path has 100 values, evenly spaced in logarithm, from the smallest `lambda` that
 #' zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
@@ -61,10 +62,16 @@
 #'   says so in a message; see [omicsplan_inputs].
 #' @param weights A weight for each sample, or the name of a column of `x`.
 #' @param penalty_factor A multiple of the penalty for each gene, or for some by name. 0 leaves a
-#'   gene unpenalised. They are scaled to a mean of 1.
+#'   gene unpenalised, and `Inf` leaves it out. They are scaled to a mean of 1, in which `Inf`
+#'   counts as 1.
 #' @param family By default, that of the trait; see Details.
 #' @param whole_path Whether to fit the default path to its end, even far past the least error. Use
 #'   it when you want coefficients at penalties much smaller than the chosen one.
+#' @param strata For survival, a label for each sample, or the name of a column of `x`. Each
+#'   stratum, such as a hospital, has a baseline hazard of its own, and all share the coefficients.
+#'   A `y` from glmnet's `stratifySurv()` brings its own.
+#' @param offset A known part of each sample's linear predictor, such as the log of its time at risk
+#'   for a count, or the name of a column of `x`. Many classes need a column for each class.
 #' @return A fit with the methods in [linear_fit].
 #' @examples
 #' pilot <- example_pilot()
@@ -79,6 +86,10 @@
 #' # Survival, adjusted for a batch
 #' time <- survival::Surv(exp(-pilot$y / 5), rep(c(1, 1, 1, 0), 50))
 #' fit_penalized(pilot$x, time, covariates = data.frame(batch = rep(c("a", "b"), 100)), seed = 1)
+#'
+#' # A baseline hazard for each hospital, and the chance of surviving to two times
+#' fit <- fit_penalized(pilot$x, time, strata = rep(c("north", "south"), each = 100), seed = 1)
+#' predict(fit, pilot$x[1:3, ], type = "survival", times = c(0.05, 0.2), strata = "north")
 #' @export
 fit_penalized <- function(
   x,
@@ -96,7 +107,9 @@ fit_penalized <- function(
   weights = NULL,
   penalty_factor = NULL,
   family = NULL,
-  whole_path = FALSE
+  whole_path = FALSE,
+  strata = NULL,
+  offset = NULL
 ) {
   method <- penalized_settings(alpha, lambda, variant)
   method$whole_path <- if (check_flag(whole_path)) TRUE
@@ -105,7 +118,19 @@ fit_penalized <- function(
   }
   tuned <- !is.null(folds) &&
     (length(method$lambda) != 1 || length(method$alpha) > 1 || variant == "relaxed")
-  data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  data <- read_regression(
+    x,
+    y,
+    assay,
+    covariates,
+    subject,
+    transform,
+    family,
+    weights,
+    strata = strata,
+    offset = offset,
+    takes_strata = TRUE
+  )
   check_samples(data, FALSE)
   data <- with_penalty_factors(data, penalty_factor)
   fit_linear(data, method, if (tuned) read_folds(folds, data, seed), threads)
@@ -155,10 +180,24 @@ fit_pcr <- function(
   subject = NULL,
   transform = "auto",
   weights = NULL,
-  family = NULL
+  family = NULL,
+  strata = NULL,
+  offset = NULL
 ) {
   method <- pcr_settings(variance, pca)
-  data <- read_regression(x, y, assay, covariates, subject, transform, family, weights)
+  data <- read_regression(
+    x,
+    y,
+    assay,
+    covariates,
+    subject,
+    transform,
+    family,
+    weights,
+    strata = strata,
+    offset = offset,
+    takes_strata = TRUE
+  )
   check_samples(data, FALSE)
   fit_linear(data, method, read_folds(folds, data, seed), threads)
 }
@@ -189,6 +228,7 @@ fit_linear <- function(data, method, folds, threads) {
     warn_unconverged("The fit", unconverged_cause(core, data))
   }
   terms <- c(data$genes, data$covariate_terms)
+  offset <- data[["offset"]] %||% 0
   fit <- structure(
     list(
       method = method,
@@ -208,7 +248,7 @@ fit_linear <- function(data, method, folds, threads) {
       named = data$named,
       y = drop(data$y),
       folds = folds,
-      held_out = if (!is.null(folds)) drop(core$held_out),
+      held_out = if (!is.null(folds)) drop(core$held_out + offset),
       optimality = core$optimality,
       converged = core$converged
     ),
@@ -218,7 +258,11 @@ fit_linear <- function(data, method, folds, threads) {
     )
   )
   fit$coefficients <- path_coefficients(fit, "min")
-  fit$link <- drop_link(linear_link(fit, fit$coefficients, data$x))
+  fit$link <- drop_link(linear_link(fit, fit$coefficients, data$x) + offset)
+  fit$strata <- data[["strata"]]
+  fit$offset <- data[["offset"]]
+  fit$columns <- if (length(data[["columns"]]) > 0) data$columns
+  fit$baseline <- if (!is.null(family_of(fit)$survival)) baseline_of(fit, data)
   fit
 }
 

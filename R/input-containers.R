@@ -56,7 +56,7 @@ container_readers <- list(
     samples <- if (x@otu_table@taxa_are_rows) colnames(x@otu_table) else rownames(x@otu_table)
     c(
       parts,
-      list(metadata = if (!is.null(x@sam_data)) as_frame(x@sam_data)[samples, , drop = FALSE])
+      list(metadata = if (!is.null(x@sam_data)) take_frame_rows(as_frame(x@sam_data), samples))
     )
   },
   otu_table = function(x) {
@@ -117,7 +117,7 @@ read_container <- function(x, arg, assay, taken = NULL, prefer = NULL) {
     if (ncol(values) < nrow(metadata)) {
       inform("That layer of {.arg {arg}} has {ncol(values)} of its {nrow(metadata)} cells.")
     }
-    metadata <- metadata[match(colnames(values), rownames(metadata)), , drop = FALSE]
+    metadata <- take_frame_rows(metadata, match(colnames(values), rownames(metadata)))
   }
   table <- list(
     values = values,

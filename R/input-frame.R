@@ -19,6 +19,16 @@ as_frame <- function(x) {
   BiocGenerics::as.data.frame(x, optional = TRUE)
 }
 
+# Unless glmnet is loaded, taking rows drops the strata of a column from its stratifySurv().
+take_frame_rows <- function(frame, rows) {
+  kept <- frame[rows, , drop = FALSE]
+  for (column in which(vapply(frame, \(own) !is.null(attr(own, "strata")), NA))) {
+    strata <- stats::setNames(attr(frame[[column]], "strata"), rownames(frame))
+    attr(kept[[column]], "strata") <- unname(strata[rows])
+  }
+  kept
+}
+
 # The row names of a data frame, unless R made them up.
 frame_names <- function(frame) {
   if (.row_names_info(frame) > 0) as.character(attr(frame, "row.names"))

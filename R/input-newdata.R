@@ -1,9 +1,10 @@
 # New samples for a fit.
 
-# The columns that the fit had, in its order, and treated as they were.
-read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
+# Returns `x`, the columns that the fit had, in its order and treated as they were, and the `table`
+# that they came from. `others` are further arguments that describe the samples.
+read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL, others = list()) {
   if (inherits(fit, "omicsplan_engine")) {
-    return(design_matrix(newdata))
+    return(list(x = design_matrix(newdata)))
   }
   genes <- fit_genes(fit)
   if (is.numeric(newdata) && is.null(dim(newdata)) && length(genes) > 1) {
@@ -14,7 +15,13 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
   }
   wanted <- names(fit$covariates)
   companions <- if (is.null(covariates)) as.list(wanted) else list(covariates)
-  table <- read_table(newdata, "newdata", assay, companions, if (fit$named) genes)
+  table <- read_table(
+    newdata,
+    "newdata",
+    assay,
+    c(companions, unname(others)),
+    if (fit$named) genes
+  )
   table <- orient_by_genes(table, genes, fit$named)
   table$not_ids <- wanted
   run_checks("table", table, checks = c("totals", "genotype_code"))
@@ -26,19 +33,17 @@ read_newdata <- function(newdata, fit, assay = NULL, covariates = NULL) {
     if (!is.null(fit[["measurement"]])) x <- within_reach(x, fit)
   }
   if (is.null(wanted)) {
-    return(x)
+    return(list(x = x, table = table))
   }
   if (is.null(covariates) && !all(wanted %in% names(table$metadata))) {
     refuse("The fit needs the new samples' {.arg covariates}: {some(wanted, 6)}.")
   }
   values <- align(read_sheet(covariates %||% wanted, table, "covariates"), table, "covariates")
-  cbind(
-    x,
-    encode_covariates(
-      if (is.null(fit[["measurement"]])) values else typed_covariates(values),
-      fit$covariates
-    )
+  encoded <- encode_covariates(
+    if (is.null(fit[["measurement"]])) values else typed_covariates(values),
+    fit$covariates
   )
+  list(x = cbind(x, encoded), table = table)
 }
 
 new_genes <- function(table, fit) {

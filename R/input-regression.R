@@ -4,7 +4,7 @@
 #   x         samples by genes, followed by the `covariate_terms`
 #   family, y, classes  as from read_trait()
 #   factors   each column's multiple of the penalty, or NULL
-#   weights, subjects, sites  or NULL; subjects are numbered from 1
+#   weights, subjects, sites, strata, offset  or NULL; subjects are numbered from 1
 #   genes, covariates, measurement, named  what new data must be made to match
 #   given     the genes before their transform
 read_regression <- function(
@@ -19,11 +19,17 @@ read_regression <- function(
   site = NULL,
   needs_trait = TRUE,
   fewest = 3,
-  sums = FALSE
+  sums = FALSE,
+  strata = NULL,
+  offset = NULL,
+  takes_strata = FALSE
 ) {
   transform <- read_transform(transform)
-  table <- read_table(x, "x", assay, list(y, covariates, subject, weights, site))
+  table <- read_table(x, "x", assay, list(y, covariates, subject, weights, site, strata, offset))
   y <- if (needs_trait || !is.null(y)) read_column(y, table, "y")
+  if (!takes_strata) {
+    refuse_strata(y)
+  }
   table <- orient(table, "x", y, transform)
   # A stand-in that every sample has, and no two share.
   y <- y %||% new_sheet(I(seq_len(sample_count(table))), aligned = TRUE)
@@ -65,6 +71,9 @@ read_regression <- function(
     data$factors <- as.double(seq_len(ncol(data$x)) <= length(data$genes))
     if (needs_trait) check_covariate_count(data)
   }
+  data <- with_strata(data, strata_labels(strata, y, table)[used])
+  data$offset <- if (!is.null(offset)) read_offset(offset, table, data, used)
+  data$columns <- Filter(\(value) is_metadata(value, table), list(strata = strata, offset = offset))
   report_missing(data$x)
   c(data, list(named = !is.null(given_gene_names(table)), used = used, table = table))
 }
@@ -154,24 +163,31 @@ report_missing <- function(x) {
   }
 }
 
-# As glmnet does, the genes' factors are scaled to a mean of 1.
+# As glmnet does, the genes' factors are scaled to a mean of 1, in which an infinite one counts as
+# 1.
 with_penalty_factors <- function(data, penalty_factor) {
   if (is.null(penalty_factor)) {
     return(data)
   }
   genes <- data$genes
-  factors <- check_numbers(penalty_factor, 0, 1e6)
+  excluded <- if (is.numeric(penalty_factor)) which(penalty_factor == Inf)
+  factors <- check_numbers(replace(penalty_factor, excluded, 1), 0, 1e6, arg = "penalty_factor")
   if (data$named && !is.null(names(penalty_factor))) {
     unknown <- setdiff(names(penalty_factor), genes)
     if (length(unknown) > 0) {
       refuse("{.arg penalty_factor} names genes that {.arg x} lacks: {some(unknown)}.")
     }
-    factors <- replace(rep(1, length(genes)), match(names(penalty_factor), genes), factors)
+    named <- match(names(penalty_factor), genes)
+    factors <- replace(rep(1, length(genes)), named, factors)
+    excluded <- named[excluded]
   }
-  if (length(factors) != length(genes) || all(factors == 0)) {
-    refuse("{.arg penalty_factor} must have a value for each of {length(genes)} genes, not all 0.")
+  if (length(factors) != length(genes) || all(replace(factors, excluded, 0) == 0)) {
+    refuse(
+      "{.arg penalty_factor} must have a value for each of {length(genes)} genes, not all 0 or Inf."
+    )
   }
-  data$factors <- c(factors / mean(factors), numeric(ncol(data$x) - length(genes)))
+  factors <- replace(factors / mean(factors), excluded, Inf)
+  data$factors <- c(factors, numeric(ncol(data$x) - length(genes)))
   data
 }
 

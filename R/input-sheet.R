@@ -94,11 +94,8 @@ frame_sheet <- function(frame, table) {
   }
   ids <- as_ids(frame[[id]])
   numbered <- has_row_numbers(frame)
-  values <- frame[
-    !is_blank(ids),
-    -c(id, if (numbered) 1, which(names(frame) == "FID")),
-    drop = FALSE
-  ]
+  values <- frame[-c(id, if (numbered) 1, which(names(frame) == "FID"))]
+  values <- take_frame_rows(values, !is_blank(ids))
   c(new_sheet(values, ids[!is_blank(ids)], loose = numbered && id == 1), column = names(frame)[id])
 }
 

@@ -80,7 +80,7 @@ drop_lines <- function(table, side, lines) {
   }
   table$values <- take_lines(table$values, side, -lines)
   if (side == sample_side(table) && !is.null(table$metadata)) {
-    table$metadata <- table$metadata[-lines, , drop = FALSE]
+    table$metadata <- take_frame_rows(table$metadata, -lines)
     table$sizes <- table[["sizes"]][-lines]
   }
   if (!is.null(table$kept)) {

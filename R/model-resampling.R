@@ -7,7 +7,7 @@
 #' With `subject`, a study's `n` and `test_rows` count subjects. Your own methods get the covariates
 #' as the last columns of `x`, and missing values as the training rows' means. `weights` enter
 #' the fits, and every test row counts alike. Principal components heed only a `penalty_factor` of
-#' 0.
+#' 0 or `Inf`.
 #'
 #' @inheritParams fit_penalized
 #' @return A model for [run_study()].

@@ -25,6 +25,9 @@ parsnip_engine <- function(x, y, penalty = NULL, mixture = 1, ...) {
     settings["folds"] <- list(NULL)
   }
   settings <- utils::modifyList(settings, list(...), keep.null = TRUE)
+  if (!is.null(settings[["offset"]])) {
+    refuse("parsnip cannot give new samples an {.arg offset}. Use {.fn fit_penalized} itself.")
+  }
   x <- design_matrix(x)
   # Its classes may have any labels, so they are fitted by their numbers.
   trait <- if (is.factor(y)) factor(as.integer(y)) else I(unname(y))
@@ -76,7 +79,7 @@ predict_at_penalties <- function(object, new_data, type = NULL, penalty = NULL, 
   types <- if (object$spec$mode == "regression") "numeric" else c("class", "prob")
   type <- check_choice(type %||% types[1], types, arg = "type")
   penalty <- sort(check_numbers(penalty %||% fit$chosen$lambda, 0))
-  x <- read_newdata(parsnip::prepare_data(object, new_data), fit)
+  x <- read_newdata(parsnip::prepare_data(object, new_data), fit)$x
   tables <- lapply(penalty, function(one) {
     link <- linear_link(fit, coef(fit, within_path(fit, one)), x)
     predicted <- parsnip_predictions[[type]](link, object)

@@ -67,6 +67,12 @@ fit_to_validate <- function(fit, specificity) {
       i = "Fit it with {.arg folds} and several values of {.arg lambda}, as by default."
     ))
   }
+  if (!is.null(fit[["strata"]])) {
+    refuse(c(
+      "A validation cannot be planned from a fit with strata.",
+      i = "Give its concordance within strata to {.fn known_accuracy}."
+    ))
+  }
   forecast <- forecast_of(fit)
   model <- list(
     family = family_of(fit)$name,

@@ -4,8 +4,8 @@ uses_workers <- function() {
   isNamespaceLoaded("future") && !inherits(future::plan("next"), "sequential")
 }
 
-# How many of the plan's workers share this machine's memory, and at least 1. A scheduler's jobs each
-# have their own.
+# How many of the plan's workers share this machine's memory, and at least 1. A scheduler's jobs
+# each have their own.
 local_workers <- function(backend = future::plan("next")) {
   nodes <- if (inherits(backend, "cluster")) formals(backend)$workers
   hosts <- if (inherits(nodes, "cluster")) unlist(lapply(nodes, `[[`, "host")) else nodes

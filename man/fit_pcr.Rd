@@ -17,7 +17,9 @@ fit_pcr(
   subject = NULL,
   transform = "auto",
   weights = NULL,
-  family = NULL
+  family = NULL,
+  strata = NULL,
+  offset = NULL
 )
 }
 \arguments{
@@ -54,6 +56,13 @@ says so in a message; see \link{omicsplan_inputs}.}
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
 \item{family}{By default, that of the trait; see Details.}
+
+\item{strata}{For survival, a label for each sample, or the name of a column of \code{x}. Each
+stratum, such as a hospital, has a baseline hazard of its own, and all share the coefficients.
+A \code{y} from glmnet's \code{stratifySurv()} brings its own.}
+
+\item{offset}{A known part of each sample's linear predictor, such as the log of its time at risk
+for a count, or the name of a column of \code{x}. Many classes need a column for each class.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.

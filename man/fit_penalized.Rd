@@ -20,7 +20,9 @@ fit_penalized(
   weights = NULL,
   penalty_factor = NULL,
   family = NULL,
-  whole_path = FALSE
+  whole_path = FALSE,
+  strata = NULL,
+  offset = NULL
 )
 }
 \arguments{
@@ -59,12 +61,20 @@ says so in a message; see \link{omicsplan_inputs}.}
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
 \item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
-gene unpenalised. They are scaled to a mean of 1.}
+gene unpenalised, and \code{Inf} leaves it out. They are scaled to a mean of 1, in which \code{Inf}
+counts as 1.}
 
 \item{family}{By default, that of the trait; see Details.}
 
 \item{whole_path}{Whether to fit the default path to its end, even far past the least error. Use
 it when you want coefficients at penalties much smaller than the chosen one.}
+
+\item{strata}{For survival, a label for each sample, or the name of a column of \code{x}. Each
+stratum, such as a hospital, has a baseline hazard of its own, and all share the coefficients.
+A \code{y} from glmnet's \code{stratifySurv()} brings its own.}
+
+\item{offset}{A known part of each sample's linear predictor, such as the log of its time at risk
+for a count, or the name of a column of \code{x}. Many classes need a column for each class.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.
@@ -87,7 +97,8 @@ fold is centred, scaled and imputed from its own training rows.
 
 
 Folds spread classes and events evenly. A fold's error for survival is Verweij and van
-Houwelingen's, for each sample; glmnet's is for each event.
+Houwelingen's, for each sample; that of glmnet 4 is for each event. As in \code{coxph()}, times that
+differ only by rounding are tied.
 
 The default path has 100 values, evenly spaced in logarithm, from the smallest \code{lambda} that
 zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
@@ -126,4 +137,8 @@ glance(fit_penalized(pilot$x, warm, alpha = c(0.5, 1), seed = 1))
 # Survival, adjusted for a batch
 time <- survival::Surv(exp(-pilot$y / 5), rep(c(1, 1, 1, 0), 50))
 fit_penalized(pilot$x, time, covariates = data.frame(batch = rep(c("a", "b"), 100)), seed = 1)
+
+# A baseline hazard for each hospital, and the chance of surviving to two times
+fit <- fit_penalized(pilot$x, time, strata = rep(c("north", "south"), each = 100), seed = 1)
+predict(fit, pilot$x[1:3, ], type = "survival", times = c(0.05, 0.2), strata = "north")
 }

@@ -19,6 +19,9 @@
   assay = NULL,
   covariates = NULL,
   lambda = "min",
+  times = NULL,
+  strata = NULL,
+  offset = NULL,
   ...
 )
 
@@ -26,7 +29,7 @@
 
 \method{glance}{omicsplan_linear}(x, ...)
 
-\method{augment}{omicsplan_linear}(x, newdata = NULL, assay = NULL, covariates = NULL, ...)
+\method{augment}{omicsplan_linear}(x, newdata = NULL, assay = NULL, covariates = NULL, offset = NULL, ...)
 
 \method{autoplot}{omicsplan_linear}(object, what = NULL, ...)
 }
@@ -42,12 +45,20 @@ by name, and extra ones are ignored. By default, the samples that were fitted, a
 \item{type}{\code{"response"} is a mean, the chance of the second class, a matrix of chances for many
 classes, or a hazard relative to a sample of zeros. \code{"link"} is the linear predictor, and
 \code{"class"} the likeliest class. The default is \code{"response"}, but for survival \code{"link"}, the log
-relative hazard.}
+relative hazard. \code{"survival"} is the chance of no event by each of \code{times}, as \code{survfit()}
+gives it for a \code{coxph()} fit; it is available at the penalties \code{"min"} and \code{"1se"}.}
 
 \item{assay}{Which assay or layer of a container to use.}
 
 \item{covariates}{The new samples' covariates. By default, the columns of \code{newdata} with their
 names.}
+
+\item{times}{The times for \code{type = "survival"}; by default, every time at which the fit had an
+event. Past the end of follow-up a curve stays level.}
+
+\item{strata, offset}{Those of the new samples, if the fit has them: one value for all, or one for
+each. If the fit took them from columns of \code{x}, those of \code{newdata} are the default. Only
+\code{type = "survival"} needs the strata.}
 
 \item{x, object}{A fit from \code{\link[=fit_penalized]{fit_penalized()}} or \code{\link[=fit_pcr]{fit_pcr()}}.}
 
@@ -57,7 +68,7 @@ names.}
 \itemize{
 \item \code{coef()}: a named vector on the input's scale, or that of the log counts per million: the
 intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
-\item \code{predict()}: a value, or for many classes a row, for each sample.
+\item \code{predict()}: a value, or for many classes or \code{times} a row, for each sample.
 \item \code{tidy()}: \code{term} and \code{estimate}, and for many classes \code{class}. \code{"path"} adds \code{lambda}, for the
 terms that are ever not zero at the chosen \code{alpha}. \code{"cv"} gives \code{alpha}, \code{lambda}, \code{cv_error},
 its standard error \code{cv_se}, and the number of \code{nonzero} penalised genes. The error is the mean

@@ -43,7 +43,8 @@ says so in a message; see \link{omicsplan_inputs}.}
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
 \item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
-gene unpenalised. They are scaled to a mean of 1.}
+gene unpenalised, and \code{Inf} leaves it out. They are scaled to a mean of 1, in which \code{Inf}
+counts as 1.}
 }
 \value{
 A model for \code{\link[=run_study]{run_study()}}.
@@ -57,7 +58,7 @@ Replicates share samples, so their Monte Carlo errors describe this data set onl
 With \code{subject}, a study's \code{n} and \code{test_rows} count subjects. Your own methods get the covariates
 as the last columns of \code{x}, and missing values as the training rows' means. \code{weights} enter
 the fits, and every test row counts alike. Principal components heed only a \code{penalty_factor} of
-0.
+0 or \code{Inf}.
 }
 \examples{
 pilot <- example_pilot()

@@ -130,9 +130,10 @@ Rcpp::List cpp_library_ratios(SEXP x, SEXP genes, SEXP reference, const Rcpp::Li
 Rcpp::List cpp_fit_regression(SEXP x, const Rcpp::List& trait, SEXP factors, SEXP folds,
                               const Rcpp::List& method, bool keeps_path, const Rcpp::List& job) {
   const Outcome outcome = to_outcome(trait);
-  const Trait rows(outcome.family,
-                   {view_dense(trait["y"]), to_vector(trait["weights"]), outcome.links},
-                   to_indices(folds));
+  Response response = {view_dense(trait["y"]), to_vector(trait["weights"]), outcome.links};
+  if (Rf_isNull(trait["offset"]) == FALSE) response.offsets = view_dense(trait["offset"]);
+  response.strata = to_indices(trait["strata"]);
+  const Trait rows(outcome.family, response, to_indices(folds));
   const Input input = to_input(x);
   const VectorD penalty_factors = to_vector(factors);
   const RegressionMethod options = to_method(method, keeps_path);

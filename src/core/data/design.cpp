@@ -1,5 +1,6 @@
 #include "core/data/design.h"
 
+#include <cmath>
 #include <utility>
 
 #include "core/parallel.h"
@@ -20,6 +21,12 @@ std::unique_ptr<Predictors> store(Input input, const Trait& trait) {
 Design::Design(Input input, const Trait& trait, const VectorD& factors)
     : trait(trait), x(store(std::move(input), trait)), factors(VectorF::Ones(genes())) {
   for (Index gene = 0; gene < factors.size(); ++gene) {
+    if (std::isinf(factors[gene])) {
+      // The solvers already pass over a constant gene.
+      for (Split& split : x->splits) split.inverse_scale[gene] = 0;
+      excluded.push_back(gene);
+      continue;
+    }
     this->factors[gene] = static_cast<float>(factors[gene]);
     if (factors[gene] == 0) unpenalised.push_back(gene);
   }

@@ -7,7 +7,8 @@ namespace omicsplan {
 
 class Design {
  public:
-  // `factors` multiply each gene's penalty; 0 is unpenalised, and none means 1 for all.
+  // `factors` multiply each gene's penalty; 0 is unpenalised, infinity leaves the gene out, and
+  // none means 1 for all.
   Design(Input input, const Trait& trait, const VectorD& factors);
 
   Index rows() const { return trait.rows(); }
@@ -23,7 +24,7 @@ class Design {
   const Trait& trait;
   std::unique_ptr<Predictors> x;
   VectorF factors;
-  Indices unpenalised;  // genes
+  Indices unpenalised, excluded;  // genes
 };
 
 // Minus the gradient of each of a split's standardised variables.

@@ -14,13 +14,16 @@ Trait::Trait(const FamilyKind& kind, const Response& response, const Indices& fo
     std::stable_sort(input_rows.begin(), input_rows.end(),
                      [&](Index a, Index b) { return folds[a] < folds[b]; });
   }
-  MatrixD values(rows(), response.values.cols());
+  Response sorted = response;
   for (Index i = 0; i < rows(); ++i) {
-    values.row(i) = response.values.row(input_rows[i]);
+    sorted.values.row(i) = response.values.row(input_rows[i]);
     if (weighted) weights[i] = response.weights[input_rows[i]];
+    if (sorted.offsets.size() > 0) sorted.offsets.row(i) = response.offsets.row(input_rows[i]);
+    if (!sorted.strata.empty()) sorted.strata[i] = response.strata[input_rows[i]];
   }
   weights /= weights.mean();
-  family = kind.make({std::move(values), weights, response.links});
+  sorted.weights = weights;
+  family = kind.make(std::move(sorted));
 
   const auto add_split = [&](Index begin, Index count) {
     const double kept = weights.head(begin).sum() + weights.tail(rows() - begin - count).sum();

@@ -1,5 +1,5 @@
 // A time, and whether an event ended it. The link is the log relative hazard, and the loss is Cox's
-// partial likelihood with Efron's treatment of ties.
+// partial likelihood with Efron's treatment of ties. A risk set holds the rows of one stratum.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,6 +11,7 @@ namespace {
 
 // The curvature is a sum of covariances over nested risk sets. Welford's update writes each as a
 // sum of squares of a row's distance from the mean of the later rows, so the root needs one pass.
+// A stratum's latest row has all of the risk so far, which starts the mean afresh.
 class CoxRoot : public CurvatureRoot {
  public:
   // `weight` holds each row's share of the risk among it and the later rows, and its risk times
@@ -46,11 +47,17 @@ class Cox : public FamilyOf<Cox> {
  public:
   explicit Cox(Response response) : FamilyOf(std::move(response)), order_(response_.values.rows()) {
     const auto times = response_.values.col(0);
+    Indices& strata = response_.strata;
+    strata.resize(order_.size());
     std::iota(order_.begin(), order_.end(), 0);
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](Index a, Index b) { return times[a] > times[b]; });
+    std::stable_sort(order_.begin(), order_.end(), [&](Index a, Index b) {
+      return strata[a] != strata[b] ? strata[a] < strata[b] : times[a] > times[b];
+    });
     for (Index i = 1; i <= length(order_); ++i) {
-      if (i == length(order_) || times[order_[i]] != times[order_[i - 1]]) ends_.push_back(i);
+      const bool ends_stratum = i == length(order_) || strata[order_[i]] != strata[order_[i - 1]];
+      if (ends_stratum || times[order_[i]] != times[order_[i - 1]]) ends_.push_back(i);
+      if (ends_stratum)
+        strata_.push_back({strata_.empty() ? 0 : strata_.back().end, length(ends_)});
     }
   }
 
@@ -65,25 +72,28 @@ class Cox : public FamilyOf<Cox> {
       hazards[time].second += weight * (1 - gone) / at_risk;
     });
     loss.weight.setZero(loss.link.rows(), 2);
-    double later = 0, earlier = 0;
-    for (const Index row : order_) {
-      if (risk[row] > 0) loss.weight(row, 0) = static_cast<T>(risk[row] / (later += risk[row]));
-    }
-    for (Index time = length(ends_) - 1; time >= 0; --time) {
-      for (Index i = start(time); i < ends_[time]; ++i) {
+    for (const Stratum& stratum : strata_) {
+      double later = 0, earlier = 0;
+      for (Index i = start(stratum.begin); i < start(stratum.end); ++i) {
         const Index row = order_[i];
-        const double expected =
-            risk[row] * (earlier + (died(row) ? hazards[time].second : hazards[time].first));
-        loss.residual(row, 0) = static_cast<T>((died(row) ? share[row] : 0) - expected);
-        loss.weight(row, 1) = static_cast<T>(expected);
+        if (risk[row] > 0) loss.weight(row, 0) = static_cast<T>(risk[row] / (later += risk[row]));
       }
-      earlier += hazards[time].first;
+      for (Index time = stratum.end - 1; time >= stratum.begin; --time) {
+        for (Index i = start(time); i < ends_[time]; ++i) {
+          const Index row = order_[i];
+          const double expected =
+              risk[row] * (earlier + (died(row) ? hazards[time].second : hazards[time].first));
+          loss.residual(row, 0) = static_cast<T>((died(row) ? share[row] : 0) - expected);
+          loss.weight(row, 1) = static_cast<T>(expected);
+        }
+        earlier += hazards[time].first;
+      }
     }
   }
 
   template <class T>
-  double loss(const Loss<T>& loss) const {
-    return partial_loss(loss.link, loss.share.template cast<double>());
+  double loss(const Table<T>& link, const Column<T>& share) const {
+    return partial_loss(link, share.template cast<double>());
   }
 
   std::unique_ptr<CurvatureRoot> curvature(const Table<float>& weight) const override {
@@ -91,7 +101,7 @@ class Cox : public FamilyOf<Cox> {
   }
 
   // What the rows add to the partial likelihood of the others (Verweij and van Houwelingen 1993).
-  double held_out_deviance(const Table<float>& link, Index first, Index count) const override {
+  double deviance(const Table<float>& link, Index first, Index count) const override {
     Column<double> weights = Column<double>::Zero(link.rows());
     weights.head(length(order_)) = response_.weights;
     const double of_all = partial_loss(link, weights);
@@ -100,6 +110,11 @@ class Cox : public FamilyOf<Cox> {
   }
 
  private:
+  // A range of the runs of equal times.
+  struct Stratum {
+    Index begin, end;
+  };
+
   Index start(Index time) const { return time > 0 ? ends_[time - 1] : 0; }
   bool died(Index row) const { return response_.values(row, 1) > 0; }
 
@@ -114,20 +129,22 @@ class Cox : public FamilyOf<Cox> {
   // mean weight, and the share r / d of their risk is gone for the r-th.
   template <class Visit>
   void for_deaths(const Column<double>& risk, const Column<double>& weights, Visit visit) const {
-    double at_risk = 0;
-    for (Index time = 0; time < length(ends_); ++time) {
-      double deaths = 0, their_weight = 0, their_risk = 0;
-      for (Index i = start(time); i < ends_[time]; ++i) {
-        const Index row = order_[i];
-        at_risk += risk[row];
-        if (!died(row) || weights[row] == 0) continue;
-        ++deaths;
-        their_weight += weights[row];
-        their_risk += risk[row];
-      }
-      for (Index r = 0; r < static_cast<Index>(deaths); ++r) {
-        const double gone = static_cast<double>(r) / deaths;
-        visit(time, their_weight / deaths, gone, at_risk - gone * their_risk);
+    for (const Stratum& stratum : strata_) {
+      double at_risk = 0;
+      for (Index time = stratum.begin; time < stratum.end; ++time) {
+        double deaths = 0, their_weight = 0, their_risk = 0;
+        for (Index i = start(time); i < ends_[time]; ++i) {
+          const Index row = order_[i];
+          at_risk += risk[row];
+          if (!died(row) || weights[row] == 0) continue;
+          ++deaths;
+          their_weight += weights[row];
+          their_risk += risk[row];
+        }
+        for (Index r = 0; r < static_cast<Index>(deaths); ++r) {
+          const double gone = static_cast<double>(r) / deaths;
+          visit(time, their_weight / deaths, gone, at_risk - gone * their_risk);
+        }
       }
     }
   }
@@ -142,8 +159,9 @@ class Cox : public FamilyOf<Cox> {
     return total;
   }
 
-  Indices order_;  // latest first
+  Indices order_;  // by stratum, and then latest first
   Indices ends_;   // of each run of equal times
+  std::vector<Stratum> strata_;
 };
 
 // Exponential times, censored by others at the rate settings[0].

@@ -13,6 +13,13 @@ std::map<std::string, FamilyKind>& registry() {
 
 }  // namespace
 
+Family::Family(Response response)
+    : response_(std::move(response)), offset_means_(VectorD::Zero(links())) {
+  if (!has_offsets()) return;
+  offset_means_ = response_.offsets.colwise().mean();
+  response_.offsets.rowwise() -= offset_means_.transpose();
+}
+
 bool register_family(const std::string& name, FamilyKind kind) {
   return registry().emplace(name, kind).second;
 }

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "core/random.h"
 
@@ -14,9 +15,11 @@ template <class T>
 using Table = Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic>;
 
 struct Response {
-  MatrixD values;   // a row for each sample: a number, a class from 0 up, or a time and an event
-  VectorD weights;  // their mean is 1
-  Index links = 1;  // how many linear predictors a sample has
+  MatrixD values;     // a row for each sample: a number, a class from 0 up, or a time and an event
+  VectorD weights;    // their mean is 1
+  Index links = 1;    // how many linear predictors a sample has
+  MatrixD offsets{};  // a known part of each sample's links, or empty
+  Indices strata{};   // each sample's group with a baseline hazard of its own, or empty
 };
 
 // The loss on one training set, at one set of links. Rows are padded, and there is a column for
@@ -24,7 +27,7 @@ struct Response {
 template <class T>
 struct Loss {
   Column<T> share;    // each row's part of the training set's weight, and zero on the others
-  Table<T> link;      // of every row, held out or not
+  Table<T> link;      // of every row, held out or not; the family alone adds the offsets
   Table<T> residual;  // minus the gradient; each column sums to zero
   Table<T> weight;    // whatever the family needs for its curvature
   VectorD intercepts;
@@ -54,13 +57,15 @@ struct Units {
 
 class Family {
  public:
-  explicit Family(Response response) : response_(std::move(response)) {}
+  explicit Family(Response response);
   Family(const Family&) = delete;
   Family& operator=(const Family&) = delete;
   virtual ~Family() = default;
 
   Index links() const { return response_.links; }
   const Units& units() const { return units_; }
+  // Offsets are centred, so the solvers' intercepts are too large by these, in the user's units.
+  const VectorD& offset_means() const { return offset_means_; }
   // Whether the curvature is the same at every link.
   virtual bool is_quadratic() const { return false; }
   // What the ridge term is divided by, on the training set with these shares.
@@ -75,25 +80,61 @@ class Family {
 
   // The weighted sum of the deviance of a range of rows that took no part in the fit. A quadratic
   // family reads only their links.
-  virtual double held_out_deviance(const Table<float>& link, Index first, Index count) const = 0;
+  double held_out_deviance(const Table<float>& link, Index first, Index count) const {
+    return has_offsets() ? deviance(with_offsets(link), first, count)
+                         : deviance(link, first, count);
+  }
 
  protected:
+  virtual double deviance(const Table<float>& link, Index first, Index count) const = 0;
+
+  bool has_offsets() const { return response_.offsets.size() > 0; }
+  template <class T>
+  Table<T> with_offsets(Table<T> link) const {
+    link.topRows(response_.offsets.rows()) += response_.offsets.array().cast<T>();
+    return link;
+  }
+
+  // A training set of one class has no finite intercept, so the steps towards one are few. Widely
+  // spread offsets can put it further away.
+  int most_intercept_steps() const { return has_offsets() ? 60 : 12; }
+
   Response response_;
   Units units_;
+
+ private:
+  VectorD offset_means_;
 };
 
-// Gives both precisions from a family's templates `fit` and `loss`.
+// Gives both precisions, and offsets, from a family's templates `fit` and `loss`.
 template <class Kind>
 class FamilyOf : public Family {
  public:
   using Family::Family;
-  void evaluate(Loss<float>& loss) const override { kind().fit(loss); }
-  void evaluate(Loss<double>& loss) const override { kind().fit(loss); }
-  double value(const Loss<float>& loss) const override { return kind().loss(loss); }
-  double value(const Loss<double>& loss) const override { return kind().loss(loss); }
+  void evaluate(Loss<float>& loss) const override { fit_with_offsets(loss); }
+  void evaluate(Loss<double>& loss) const override { fit_with_offsets(loss); }
+  double value(const Loss<float>& loss) const override { return loss_with_offsets(loss); }
+  double value(const Loss<double>& loss) const override { return loss_with_offsets(loss); }
 
- protected:
+ private:
   const Kind& kind() const { return static_cast<const Kind&>(*this); }
+
+  template <class T>
+  void fit_with_offsets(Loss<T>& loss) const {
+    if (!has_offsets()) return kind().fit(loss);
+    // Subtracting the offsets again would leave their rounding in the links.
+    const Table<T> own = std::exchange(loss.link, with_offsets(loss.link));
+    const VectorD before = loss.intercepts;
+    kind().fit(loss);
+    for (Index k = 0; k < links(); ++k)
+      loss.link.col(k) = own.col(k) + static_cast<T>(loss.intercepts[k] - before[k]);
+  }
+
+  template <class T>
+  double loss_with_offsets(const Loss<T>& loss) const {
+    return has_offsets() ? kind().loss(with_offsets(loss.link), loss.share)
+                         : kind().loss(loss.link, loss.share);
+  }
 };
 
 // What is known of a family before it has a response.

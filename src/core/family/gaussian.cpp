@@ -7,6 +7,8 @@ namespace {
 class Gaussian : public RowFamily<Gaussian> {
  public:
   explicit Gaussian(Response response) : RowFamily(std::move(response)) {
+    // Least squares with offsets is that of the trait less them.
+    if (has_offsets()) response_.values -= std::exchange(response_.offsets, MatrixD());
     const double mean = weighted_mean();
     const auto squares = (response_.values.col(0).array() - mean).square();
     const double sd = std::sqrt((squares * response_.weights.array()).mean());

@@ -78,7 +78,7 @@ class Multinomial : public FamilyOf<Multinomial> {
 
   template <class T>
   void fit(Loss<T>& loss) const {
-    for (int step = 0; step < 12; ++step) {
+    for (int step = 0; step < most_intercept_steps(); ++step) {
       const Table<T> chances = class_chances(loss.link);
       for (Index k = 0; k < links(); ++k) loss.weight.col(k) = chances.col(k) * loss.share;
       loss.residual = -loss.weight;
@@ -105,15 +105,15 @@ class Multinomial : public FamilyOf<Multinomial> {
   }
 
   template <class T>
-  double loss(const Loss<T>& loss) const {
-    return (row_losses(loss.link, 0) * loss.share).template cast<double>().sum();
+  double loss(const Table<T>& link, const Column<T>& share) const {
+    return (row_losses(link, 0) * share).template cast<double>().sum();
   }
 
   std::unique_ptr<CurvatureRoot> curvature(const Table<float>& weight) const override {
     return std::make_unique<MultinomialRoot>(weight);
   }
 
-  double held_out_deviance(const Table<float>& link, Index first, Index count) const override {
+  double deviance(const Table<float>& link, Index first, Index count) const override {
     const VectorD losses = row_losses<float>(link.middleRows(first, count), first).cast<double>();
     return 2 * losses.dot(response_.weights.segment(first, count));
   }

@@ -39,9 +39,9 @@ class RowFamily : public FamilyOf<Kind> {
   template <class T>
   void fit(Loss<T>& loss) const {
     auto link = loss.link.col(0), residual = loss.residual.col(0), weight = loss.weight.col(0);
-    // A training set of one class has no finite intercept, so the steps are few and short.
+    // Far from the best intercept, a Newton step overshoots.
     const T longest = this->is_quadratic() ? T(1e30) : T(1);
-    for (int step = 0; step < 12; ++step) {
+    for (int step = 0; step < this->most_intercept_steps(); ++step) {
       Kind::derivatives(link, y<T>(), residual, weight);
       residual *= loss.share;
       weight *= loss.share;
@@ -55,16 +55,15 @@ class RowFamily : public FamilyOf<Kind> {
   }
 
   template <class T>
-  double loss(const Loss<T>& loss) const {
-    return (Kind::deviances(loss.link.col(0), y<T>()) * loss.share).template cast<double>().sum() /
-           2;
+  double loss(const Table<T>& link, const Column<T>& share) const {
+    return (Kind::deviances(link.col(0), y<T>()) * share).template cast<double>().sum() / 2;
   }
 
   std::unique_ptr<CurvatureRoot> curvature(const Table<float>& weight) const override {
     return std::make_unique<DiagonalRoot>(weight.col(0));
   }
 
-  double held_out_deviance(const Table<float>& link, Index first, Index count) const override {
+  double deviance(const Table<float>& link, Index first, Index count) const override {
     const Column<float> own =
         Kind::deviances(link.col(0).segment(first, count), rounded_.segment(first, count));
     return own.cast<double>().matrix().dot(this->response_.weights.segment(first, count));

@@ -11,7 +11,8 @@ namespace {
 
 MatrixF rescale_fold(const Design& design, const Split& split) {
   const Predictors& x = *design.x;
-  if (split.held_count == 0 && x.dense() != nullptr && (design.factors.array() == 1).all())
+  if (split.held_count == 0 && x.dense() != nullptr && design.excluded.empty() &&
+      (design.factors.array() == 1).all())
     return {};
   MatrixF rescaled = large_matrix<float>(design.rows(), design.genes());
   parallel_ranges(design.genes(), 256, [&](Index first, Index count) {
@@ -94,7 +95,12 @@ MatrixF Components::scores() const {
 }
 
 MatrixF Components::on_genes(const MatrixF& weights) const {
-  if (!by_rows()) return product(vectors_, weights);
+  if (!by_rows()) {
+    MatrixF result = product(vectors_, weights);
+    // An eigenvector leaves rounding on a gene of zeros.
+    for (const Index gene : design_.excluded) result.row(gene).setZero();
+    return result;
+  }
   const MatrixF scaled = singular_values_.cwiseInverse().asDiagonal() * weights;
   return product(genes().topRows(split_.training_rows).transpose(), product(vectors_, scaled));
 }

@@ -19,10 +19,13 @@ LinearFit fit_standardised(const Design& design, const RegressionMethod& method)
 LinearFit fit_regression(const Design& design, const RegressionMethod& method) {
   LinearFit fit = fit_standardised(design, method);
   const Units& units = design.trait.family->units();
+  const VectorD& offset_means = design.trait.family->offset_means();
   for (Solution& solution : fit.path.solutions) {
     for (double& weight : solution.weights) weight *= units.link;
-    solution.intercepts = units.origin + units.link * solution.intercepts.array();
+    solution.intercepts =
+        units.origin + units.link * solution.intercepts.array() - offset_means.array();
   }
+  fit.held_out.rowwise() -= offset_means.transpose();
   fit.path.coordinates *= static_cast<float>(units.link);
   // Last, since any later rounding of a slope would move the fit by its gene's mean.
   unscale_genes(design, fit.path);
