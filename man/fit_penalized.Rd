@@ -140,5 +140,6 @@ fit_penalized(pilot$x, time, covariates = data.frame(batch = rep(c("a", "b"), 10
 
 # A baseline hazard for each hospital, and the chance of surviving to two times
 fit <- fit_penalized(pilot$x, time, strata = rep(c("north", "south"), each = 100), seed = 1)
-predict(fit, pilot$x[1:3, ], type = "survival", times = c(0.05, 0.2), strata = "north")
+times <- signif(quantile(time[, 1], c(0.25, 0.5)), 2)
+predict(fit, pilot$x[1:3, ], type = "survival", times = times, strata = "north")
 }
