@@ -96,7 +96,10 @@ parts <- list(
   },
   papalexi = real_screen,
   leukaemia = function(name) {
-    mget(c("plan", "discovery", "study", "fit"), run_vignette("omicsplan", new.env()))
+    made <- run_vignette("omicsplan", new.env())
+    # Each gene's own estimates are most of that plan, and the guide only prints its paragraph.
+    made$discovery$model$evidence$table <- NULL
+    mget(c("plan", "discovery", "study", "fit"), made)
   },
   sparsity = function(name) {
     study <- study_sparsity(seed = 1)
