@@ -47,7 +47,7 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [omicsplan, discovery, crispr-screen, own-studies, migrating, methods, performance]
+    contents: [omicsplan, discovery, networks, crispr-screen, own-studies, migrating, methods, performance]
   - title: Published studies
     navbar: Published studies
     contents: [sparsity-study, network-study, screen-study]
