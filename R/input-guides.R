@@ -241,15 +241,17 @@ nonzero_entries <- function(values) {
 }
 
 indicator_matrix <- function(rows, columns, height, names) {
-  Matrix::sparseMatrix(
+  indicators <- Matrix::sparseMatrix(
     rows,
     columns,
     x = rep(1, length(rows)),
     dims = c(height, length(names)),
     dimnames = list(NULL, names),
-    use.last.ij = TRUE,
     check = FALSE
   )
+  # Repeated entries were summed. `use.last.ij` would take many times as long.
+  indicators@x[] <- 1
+  indicators
 }
 
 find_controls <- function(control, names, entries) {
