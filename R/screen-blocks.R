@@ -23,6 +23,7 @@ fit_in_blocks <- function(screen, seed, settings, earlier, job) {
   # With the loadings held, a guide's draws settle within a few iterations.
   settings$iterations <- max(settings$iterations %/% 10, 480 %/% settings$chains, 20)
   settings$keep <- settings$iterations %/% 2
+  settings$most_chains <- NULL
   targets <- setdiff(seq_len(ncol(screen$guides)), screen$control)
   count <- ceiling(length(targets) / block_guides)
   blocks <- split(targets, ceiling(seq_along(targets) * count / length(targets)))

@@ -43,6 +43,12 @@
 #' stability that says whether the others found it too. On real screens each chain stays near its
 #' own factors, so many short chains give steadier calls than a few long ones.
 #'
+#' So by default a chain runs 60 iterations and keeps the last 45. Chains are added 16 at a time, up
+#' to 64, until two seeds are expected to share 95% of their calls. The first 16 give the stability
+#' and the traces, and are those that `start = fit` continues. The number of chains is fixed instead
+#' if you give `chains`, `iterations` or `keep`, use another start, or fit without direct effects or
+#' without guides.
+#'
 #' The chains agree only if their calls, at an LFSR of 0.05, do. From the spread between chains, the
 #' fit estimates the share of two seeds' calls that only one of them would make. It also finds the
 #' share of either half of the chains' calls that is in dispute: the other half's LFSR is above 0.2,
@@ -60,13 +66,16 @@
 #' @param prior For the loadings: `"spike_slab"`, or a `"mixture"` of a narrow and a wide normal.
 #' @param start `"rotated"`, `"svd"` or `"random"`; or an earlier fit of the same data, whose chains
 #'   are then continued with its factors, priors and seed.
-#' @param iterations The number of iterations of each chain.
-#' @param keep How many of the last iterations are summarised.
+#' @param iterations The number of iterations of each chain. For a fixed number of chains, the
+#'   default is 300, or more to make 1,000 in all.
+#' @param keep How many of the last iterations are summarised. For a fixed number of chains, the
+#'   default is half.
 #' @param control The names of the negative control guides. Give each its own label where you can,
 #'   so that the variance between guides can be learnt.
 #' @param group A label for each cell, such as its type or treatment. Each group gets its own guide
 #'   effects, and all share the loadings.
-#' @param chains The number of chains. Convergence and stability need two or more.
+#' @param chains The number of chains. By default it is as many as the calls need, or 16 where it is
+#'   fixed; see Details. Convergence and stability need two or more.
 #' @param guided If `FALSE`, the factors are found without the guides, and each guide's effect is
 #'   then the difference in a factor's mean. Such a fit has no LFSR.
 #' @param priors A list that replaces any of the published priors. Beta distributions:
@@ -93,11 +102,11 @@ fit_gsfa <- function(
   factors = NULL,
   prior = "spike_slab",
   start = "rotated",
-  iterations = max(300, 1000 %/% chains),
-  keep = iterations %/% 2,
+  iterations = NULL,
+  keep = NULL,
   control = NULL,
   group = NULL,
-  chains = 16,
+  chains = NULL,
   guided = TRUE,
   priors = list(),
   draws = FALSE,
@@ -106,24 +115,36 @@ fit_gsfa <- function(
   threads = NULL,
   direct = TRUE
 ) {
-  chains <- check_count(chains, upper = 1000)
+  until_settled <- is.null(c(chains, iterations, keep)) &&
+    identical(start, "rotated") &&
+    isTRUE(direct) &&
+    isTRUE(guided) &&
+    !is.null(guides)
+  if (until_settled) {
+    iterations <- short_chains$iterations
+    keep <- short_chains$keep
+  }
+  chains <- check_count(chains %||% 16, upper = 1000)
+  iterations <- iterations %||% max(300, 1000 %/% chains)
   earlier <- if (inherits(start, "omicsplan_gsfa")) start
   settings <- gsfa_settings(
     factors,
     prior,
     if (is.null(earlier)) start else "rotated",
     iterations,
-    keep,
+    keep %||% (iterations %/% 2),
     chains,
     priors,
     guided,
     draws,
     direct
   )
+  settings$most_chains <- if (until_settled) short_chains$most
   screen <- read_screen(y, guides, control, group, assay, threads)
   job <- new_job(threads, "Sampling")
   if (!is.null(earlier)) {
-    settings[c("factors", "chains", "guided")] <- earlier$settings[c("factors", "chains", "guided")]
+    settings[c("factors", "guided")] <- earlier$settings[c("factors", "guided")]
+    settings$chains <- length(earlier$states)
     settings$priors[names(earlier$settings$priors)] <- earlier$settings$priors
     settings$direct <- isTRUE(earlier$settings[["direct"]])
   }
@@ -147,6 +168,10 @@ fit_gsfa <- function(
   }
   fit
 }
+
+# From the rotated start a chain settles within a few iterations, and then stays near its own
+# factors. So a further chain adds more than further iterations do.
+short_chains <- list(iterations = 60, keep = 45, most = 64L)
 
 fit_jointly <- function(screen, seed, settings, earlier, job) {
   problem <- gsfa_problem(screen, seed, settings, job)
@@ -272,7 +297,7 @@ check_gsfa_size <- function(screen, settings, in_blocks, threads) {
       groups * at_once,
       settings$factors,
       threads,
-      settings$chains,
+      max(settings$chains, if (settings$draws) settings$most_chains),
       settings$draws * settings$keep
     ) +
       in_blocks * joined_block_bytes(genes, groups * count_guides(screen)),

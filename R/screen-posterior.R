@@ -10,6 +10,7 @@ new_gsfa <- function(core, screen, problem, job) {
   all_genes <- gene_rows(core, screen)
   first <- core$chains[[1]]
   keep <- problem$keep
+  problem$chains <- core$pooled
   factors <- paste0("factor", seq_len(problem$factors))
   fit <- list(
     loadings = all_genes(first$loadings / keep * core$sd, 0, factors),
@@ -142,6 +143,10 @@ disagreement <- function(fit) {
     "The chains disagree on ",
     percent(fit$disagreeing),
     " of the effects that they call, so another seed may give other calls. ",
-    "Use more chains, or more iterations (`start = fit`)."
+    "Use more chains, as in `chains = ",
+    2 * fit$settings$chains,
+    ", iterations = ",
+    fit$settings$iterations,
+    "`."
   )
 }

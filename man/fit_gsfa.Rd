@@ -10,11 +10,11 @@ fit_gsfa(
   factors = NULL,
   prior = "spike_slab",
   start = "rotated",
-  iterations = max(300, 1000\%/\%chains),
-  keep = iterations\%/\%2,
+  iterations = NULL,
+  keep = NULL,
   control = NULL,
   group = NULL,
-  chains = 16,
+  chains = NULL,
   guided = TRUE,
   priors = list(),
   draws = FALSE,
@@ -39,9 +39,11 @@ missing are left out.}
 \item{start}{\code{"rotated"}, \code{"svd"} or \code{"random"}; or an earlier fit of the same data, whose chains
 are then continued with its factors, priors and seed.}
 
-\item{iterations}{The number of iterations of each chain.}
+\item{iterations}{The number of iterations of each chain. For a fixed number of chains, the
+default is 300, or more to make 1,000 in all.}
 
-\item{keep}{How many of the last iterations are summarised.}
+\item{keep}{How many of the last iterations are summarised. For a fixed number of chains, the
+default is half.}
 
 \item{control}{The names of the negative control guides. Give each its own label where you can,
 so that the variance between guides can be learnt.}
@@ -49,7 +51,8 @@ so that the variance between guides can be learnt.}
 \item{group}{A label for each cell, such as its type or treatment. Each group gets its own guide
 effects, and all share the loadings.}
 
-\item{chains}{The number of chains. Convergence and stability need two or more.}
+\item{chains}{The number of chains. By default it is as many as the calls need, or 16 where it is
+fixed; see Details. Convergence and stability need two or more.}
 
 \item{guided}{If \code{FALSE}, the factors are found without the guides, and each guide's effect is
 then the difference in a factor's mean. Such a fit has no LFSR.}
@@ -118,6 +121,12 @@ the leading factors towards sparse loadings first, from a different rotation in 
 Total effects are pooled over the chains. Factors are those of the first chain, and each has a
 stability that says whether the others found it too. On real screens each chain stays near its
 own factors, so many short chains give steadier calls than a few long ones.
+
+So by default a chain runs 60 iterations and keeps the last 45. Chains are added 16 at a time, up
+to 64, until two seeds are expected to share 95\% of their calls. The first 16 give the stability
+and the traces, and are those that \code{start = fit} continues. The number of chains is fixed instead
+if you give \code{chains}, \code{iterations} or \code{keep}, use another start, or fit without direct effects or
+without guides.
 
 The chains agree only if their calls, at an LFSR of 0.05, do. From the spread between chains, the
 fit estimates the share of two seeds' calls that only one of them would make. It also finds the

@@ -95,6 +95,7 @@ GsfaOptions to_options(const Rcpp::List& problem) {
   for (const auto& state : Rcpp::List(problem["resumed"]))
     options.resumed.push_back(to_state(state));
   options.chains = count("chains");
+  if (problem.containsElementNamed("most_chains")) options.most_chains = count("most_chains");
   options.at_once = count("at_once");
   options.iterations = count("iterations");
   options.keep = count("keep");
@@ -157,8 +158,8 @@ Rcpp::List from_effects(const EffectSummary& effects) {
       Named("calls") =
           Rcpp::NumericVector::create(Named("made") = static_cast<double>(effects.made),
                                       Named("disputed") = static_cast<double>(effects.disputed),
-                                      Named("of_either_seed") = effects.of_either_seed,
-                                      Named("of_one_seed") = effects.of_one_seed));
+                                      Named("of_either_seed") = effects.seeds.of_either,
+                                      Named("of_one_seed") = effects.seeds.of_one));
 }
 
 Rcpp::List from_fit(const SummarisedFit& result) {
@@ -169,8 +170,9 @@ Rcpp::List from_fit(const SummarisedFit& result) {
   return Rcpp::List::create(
       Named("kept") = from_indices(fit.scale.kept), Named("mean") = from_vector(fit.scale.means),
       Named("sd") = from_vector(fit.scale.sds), Named("rank") = static_cast<int>(fit.rank),
-      Named("chains") = chains, Named("effects") = from_effects(result.effects),
-      Named("orders") = orders, Named("stability") = from_vector(with_na(result.matches.stability)),
+      Named("chains") = chains, Named("pooled") = static_cast<int>(fit.pooled),
+      Named("effects") = from_effects(result.effects), Named("orders") = orders,
+      Named("stability") = from_vector(with_na(result.matches.stability)),
       Named("next_eigenvalue") = fit.next_eigenvalue,
       Named("drift_variances") = from_vector(fit.drift_variances),
       Named("factors") = from_matrix(fit.factors));

@@ -55,8 +55,8 @@ genome_wide <- function(guides) {
 }
 for (guides in c(500, 5000)) {
   input <- paste(commas(guides), "guides,", commas(100 * guides), "cells x 5,000 genes")
-  record("fit_gsfa(), default chains", input, genome_wide(guides), function(data) {
-    fit <- fit_gsfa(data$y, data$guides, 10, control = data$control, seed = 1)
+  record("fit_gsfa(), 16 chains", input, genome_wide(guides), function(data) {
+    fit <- fit_gsfa(data$y, data$guides, 10, control = data$control, chains = 16, seed = 1)
     calls <- tapply(colSums(fit$lfsr < 0.05), sub("_.*", "", colnames(fit$lfsr)), mean)
     cat("Calls for each guide:", signif(calls, 2), "\n")
   })

@@ -75,6 +75,26 @@ test_that("chains agree only if another seed makes the same calls", {
   expect_lt(weak$agree, 0.5)
 })
 
+test_that("chains are added until the calls settle, whatever the threads", {
+  fit <- function(effect, ...) {
+    model <- screen_model(genes = 100, factors = 4, effect = c(effect, effect))
+    screen <- simulate_data(model, 400, seed = 1)
+    suppressWarnings(fit_gsfa(screen$y, screen$guides, 4, seed = 1, ...))
+  }
+  expect_identical(glance(fit(1))$chains, 16L)
+  weak <- fit(0.5, draws = TRUE, threads = 2)
+  chains <- glance(weak)$chains
+  expect_gt(chains, 16)
+  expect_equal(weak$effect, apply(weak$draws, 1:2, mean), tolerance = 1e-5)
+  expect_identical(tidy(weak), tidy(fit(0.5, chains = chains, iterations = 60, keep = 45)))
+  plain <- fit(0.5, threads = 1)
+  expect_identical(tidy(plain), tidy(weak))
+  expect_identical(
+    glance(fit(0.5, start = plain))[c("chains", "iterations")],
+    new_table(chains = 16L, iterations = 360L)
+  )
+})
+
 test_that("a continued chain equals one that never stopped, and does not grow", {
   first <- quick_fit(iterations = 600)
   continued <- fit_gsfa(data$y, data$guides, start = first, iterations = 1400, keep = 100)

@@ -4,10 +4,14 @@
 #include <functional>
 #include <utility>
 
+#include "core/gsfa/summary.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
 namespace {
+
+// The share of two seeds' calls that only one may make, at which no more chains are added.
+constexpr double settled_share = 0.05;
 
 void record(const ChainState& state, const std::vector<Contrast>& contrasts,
             Eigen::Ref<VectorD> out) {
@@ -23,9 +27,9 @@ std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptio
                                          Seed seed, Progress& progress) {
   const Index thinning = divide_up(options.iterations, 500);
   Sampler sampler(data, options.priors, nuisance, std::move(start), seed);
-  // With the loadings held a chain is short, and shorter batches would hide how chains differ.
-  Posterior posterior(data, options.factors, options.contrasts, options.keep, options.held ? 2 : 20,
-                      options.store_draws, nuisance);
+  // In a short chain, batches shorter than its halves would hide how chains differ.
+  Posterior posterior(data, options.factors, options.contrasts, options.keep,
+                      options.keep < 100 ? 2 : 20, options.store_draws, nuisance);
   MatrixD trace(3 + options.factors, options.iterations / thinning);
   for (Index done = 1; done <= options.iterations; ++done) {
     const bool kept = done > options.iterations - options.keep;
@@ -40,15 +44,14 @@ std::pair<Chain, TotalEffects> run_chain(const ScreenData& data, const GsfaOptio
   return {std::move(chain), std::move(posterior.totals)};
 }
 
-void add_chain(Chain chain, const TotalEffects& totals, GsfaFit& fit) {
+void pool_chain(const TotalEffects& totals, GsfaFit& fit) {
   fit.totals.add(totals);
   fit.positive_squares += totals.positive.cast<double>().cwiseAbs2();
   fit.negative_squares += totals.negative.cast<double>().cwiseAbs2();
-  if (length(fit.chains) % 2 == 0) {
+  if (fit.pooled++ % 2 == 0) {
     fit.positive_of_half += totals.positive;
     fit.negative_of_half += totals.negative;
   }
-  fit.chains.push_back(std::move(chain));
 }
 
 void run_chains(const ScreenData& data, const GsfaOptions& options,
@@ -56,19 +59,27 @@ void run_chains(const ScreenData& data, const GsfaOptions& options,
   std::optional<Nuisance> nuisance;
   if (options.nuisance)
     nuisance = standardise_nuisance(*options.nuisance, data, fit.drift_variances);
-  Progress progress(static_cast<double>(options.chains * options.iterations));
+  const Index most = std::max(options.chains, options.most_chains);
+  Progress progress(static_cast<double>(most * options.iterations));
   fit.totals = TotalEffects(data.genes(), length(options.contrasts));
   fit.positive_of_half = fit.negative_of_half = fit.totals.positive;
   fit.positive_squares = fit.negative_squares = fit.totals.sums;
-  while (length(fit.chains) < options.chains) {
-    const Index first = length(fit.chains);
+  while (fit.pooled < most) {
+    const Index first = fit.pooled;
     std::vector<std::optional<std::pair<Chain, TotalEffects>>> wave(
-        std::min(options.at_once, options.chains - first));
+        std::min(options.at_once, options.chains - first % options.chains));
     parallel_for(length(wave), [&](Index k) {
       const Seed seed = derive_seed(options.seed, {first + k});
       wave[k] = run_chain(data, options, nuisance, start(first + k, seed), seed, progress);
     });
-    for (auto& finished : wave) add_chain(std::move(finished->first), finished->second, fit);
+    for (auto& finished : wave) {
+      pool_chain(finished->second, fit);
+      if (first < options.chains || options.store_draws)
+        fit.chains.push_back(std::move(finished->first));
+    }
+    if (fit.pooled < most && fit.pooled % options.chains == 0 &&
+        calls_of_two_seeds(fit, options).unshared() <= settled_share)
+      return;
   }
 }
 
@@ -96,9 +107,9 @@ GsfaFit fit_gsfa(const Expression& expression, const SparseView& design,
     fit.next_eigenvalue = components.next_value;
     if (options.nuisance)
       fit.drift_variances = drift_variances(*options.nuisance, data, components.vectors);
+    const auto start = chain_starts(data, components, options.start);
     run_chains(
-        data, options,
-        [&](Index, Seed seed) { return start_chain(data, components, options.start, seed); }, fit);
+        data, options, [&](Index, Seed seed) { return start(seed); }, fit);
   } else {
     if (options.resumed[0].loadings.rows() != data.genes()) return fit;
     fit.rank = options.factors;

@@ -19,6 +19,8 @@ struct GsfaOptions {
   // them.
   std::optional<GeneScale> held;
   Index chains = 1;
+  // If larger, `chains` more are run at a time until another seed would make nearly the same calls.
+  Index most_chains = 0;
   Index at_once = 1;  // chains; it bounds the memory, and changes no result
   Index iterations = 0;
   Index keep = 0;
@@ -44,7 +46,8 @@ struct GsfaFit {
   Index rank = 0;              // if below the number of factors, there are no chains
   double next_eigenvalue = 0;  // of the first component that no factor starts from
   VectorD drift_variances{};
-  std::vector<Chain> chains{};
+  std::vector<Chain> chains{};  // the first round's, or all if their draws are stored
+  Index pooled = 0;             // the chains in `totals`
   TotalEffects totals{0, 0};
   // The counts of `totals` from every other chain, to see whether two halves of them agree.
   MatrixF positive_of_half{}, negative_of_half{};

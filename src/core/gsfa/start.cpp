@@ -72,6 +72,23 @@ void fit_factor_model(const ScreenData& data, MatrixF& loadings, VectorF& noise)
   }
 }
 
+ChainState start_from(MatrixF loadings, VectorF noise, Index terms) {
+  const Index factors = loadings.cols();
+  const double typical = 0.5 * std::sqrt(loadings.array().square().mean());
+  MatrixF included = (loadings.array().abs() > typical).cast<float>();
+  VectorD variance = 2 * loadings.array().square().colwise().mean().cast<double>() + 1e-3;
+  return with_new_terms({{},
+                         {},
+                         {},
+                         std::move(loadings),
+                         std::move(included),
+                         VectorD::Constant(factors, 0.5),
+                         std::move(variance),
+                         VectorD::Constant(factors, 0.1),
+                         std::move(noise)},
+                        terms);
+}
+
 }  // namespace
 
 Eigenpairs leading_components(const ScreenData& data, Index count) {
@@ -93,36 +110,25 @@ ChainState with_new_terms(ChainState state, Index terms) {
   return state;
 }
 
-ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
-                       Seed seed) {
-  if (start == Start::svd) return svd_start(data, components);
-  const Index factors = components.values.size();
-  Random random(seed, {-1});
+std::function<ChainState(Seed)> chain_starts(const ScreenData& data, const Eigenpairs& components,
+                                             Start start) {
+  if (start == Start::svd) return [state = svd_start(data, components)](Seed) { return state; };
+  if (start == Start::random) {
+    return [&data, factors = components.values.size()](Seed seed) {
+      return start_from(0.3F * Random(seed, {-1}).normal_matrix(data.genes(), factors),
+                        VectorF::Ones(data.genes()), data.terms());
+    };
+  }
   MatrixF loadings = components.vectors * components.values.cwiseSqrt().cast<float>().asDiagonal();
   VectorF noise = unexplained(loadings);
-  if (start == Start::random) {
-    loadings = 0.3F * random.normal_matrix(data.genes(), factors);
-    noise.setOnes();
-  } else {
-    fit_factor_model(data, loadings, noise);
+  fit_factor_model(data, loadings, noise);
+  return [&data, loadings, noise](Seed seed) {
+    Random random(seed, {-1});
     const VectorF noise_sd = noise.cwiseSqrt();
-    loadings =
-        noise_sd.asDiagonal() *
+    const MatrixF rotated =
         rotate_to_sparsity(noise_sd.cwiseInverse().asDiagonal() * loadings, data.cells(), random);
-  }
-  const double typical = 0.5 * std::sqrt(loadings.array().square().mean());
-  MatrixF included = (loadings.array().abs() > typical).cast<float>();
-  VectorD variance = 2 * loadings.array().square().colwise().mean().cast<double>() + 1e-3;
-  return with_new_terms({{},
-                         {},
-                         {},
-                         std::move(loadings),
-                         std::move(included),
-                         VectorD::Constant(factors, 0.5),
-                         std::move(variance),
-                         VectorD::Constant(factors, 0.1),
-                         std::move(noise)},
-                        data.terms());
+    return start_from(noise_sd.asDiagonal() * rotated, noise, data.terms());
+  };
 }
 
 }  // namespace omicsplan

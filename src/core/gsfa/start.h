@@ -2,6 +2,8 @@
 // decides which mode it explores.
 #pragma once
 
+#include <functional>
+
 #include "core/gsfa/model.h"
 #include "core/gsfa/screen_data.h"
 #include "core/linalg/eigenpairs.h"
@@ -20,7 +22,9 @@ MatrixF directions_of(const ChainState& state);
 // A chain's loadings and noise, for other guides.
 ChainState with_new_terms(ChainState state, Index terms);
 
-ChainState start_chain(const ScreenData& data, const Eigenpairs& components, Start start,
-                       Seed seed);
+// Does the work that all chains share, and gives each its start from its seed. `data` must outlive
+// the result.
+std::function<ChainState(Seed)> chain_starts(const ScreenData& data, const Eigenpairs& components,
+                                             Start start);
 
 }  // namespace omicsplan

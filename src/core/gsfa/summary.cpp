@@ -42,7 +42,7 @@ double shift_of(const GsfaFit& fit, const GsfaOptions& options, Index gene, Inde
 // The chance that a fit with another seed calls an effect. Chains are independent, so their spread
 // gives the Monte Carlo error of its false sign rate.
 double chance_of_call(const GsfaFit& fit, const GsfaOptions& options, Index j, Index c) {
-  const double keep = options.keep, chains = options.chains;
+  const double keep = options.keep, chains = fit.pooled;
   const bool rises = fit.totals.positive(j, c) >= fit.totals.negative(j, c);
   const double count = (rises ? fit.totals.positive : fit.totals.negative)(j, c);
   const double squares = (rises ? fit.positive_squares : fit.negative_squares)(j, c);
@@ -57,7 +57,7 @@ double chance_of_call(const GsfaFit& fit, const GsfaOptions& options, Index j, I
 void summarise_effect(const GsfaFit& fit, const GsfaOptions& options, Index j, Index c,
                       EffectSummary& out) {
   const TotalEffects& totals = fit.totals;
-  const double keep = options.keep, chains = options.chains;
+  const double keep = options.keep, chains = fit.pooled;
   const double draws = keep * chains, halves = 2 * chains;
   const double mean = totals.sums(j, c) / draws;
   out.mean(j, c) = mean;
@@ -90,9 +90,6 @@ void summarise_effect(const GsfaFit& fit, const GsfaOptions& options, Index j, I
     ++out.made;
     if (std::max(first, second) > 0.2 || between / chains > 0.09 * variance) ++out.disputed;
   }
-  const double chance = chance_of_call(fit, options, j, c);
-  out.of_either_seed += chance * (2 - chance);
-  out.of_one_seed += 2 * chance * (1 - chance);
 }
 
 MatrixD unit_loadings(const Chain& chain) {
@@ -103,9 +100,22 @@ MatrixD unit_loadings(const Chain& chain) {
 
 }  // namespace
 
+SeedCalls calls_of_two_seeds(const GsfaFit& fit, const GsfaOptions& options) {
+  SeedCalls calls;
+  for (Index c = 0; c < fit.totals.sums.cols(); ++c) {
+    for (Index j = 0; j < fit.totals.sums.rows(); ++j) {
+      const double chance = chance_of_call(fit, options, j, c);
+      calls.of_either += chance * (2 - chance);
+      calls.of_one += 2 * chance * (1 - chance);
+    }
+  }
+  return calls;
+}
+
 EffectSummary summarise_effects(const GsfaFit& fit, const GsfaOptions& options) {
   const Index genes = fit.totals.sums.rows(), contrasts = fit.totals.sums.cols();
   EffectSummary out;
+  out.seeds = calls_of_two_seeds(fit, options);
   for (MatrixD* table :
        {&out.mean, &out.direct, &out.lfsr, &out.lower, &out.upper, &out.rhat, &out.ess})
     table->resize(genes, contrasts);

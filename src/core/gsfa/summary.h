@@ -1,9 +1,21 @@
 // From the sums that a fit's chains gathered to what is reported of them.
 #pragma once
 
+#include <algorithm>
+
 #include "core/gsfa/gsfa.h"
 
 namespace omicsplan {
+
+// The calls to expect from either of two seeds, and from only one of them.
+struct SeedCalls {
+  double of_either = 0, of_one = 0;
+
+  // Among few calls, one that lies at the cutoff is no sign of trouble.
+  double unshared() const { return of_one / std::max(of_either, 10.0); }
+};
+
+SeedCalls calls_of_two_seeds(const GsfaFit& fit, const GsfaOptions& options);
 
 // The total effects, as genes by contrasts, in standard deviations of the gene.
 struct EffectSummary {
@@ -12,8 +24,7 @@ struct EffectSummary {
   MatrixD rhat, ess;     // not a number for an effect that never varied
   Index made = 0;        // calls, by either half of the chains
   Index disputed = 0;    // those of them that the halves dispute
-  // The calls to expect from either of two seeds, and from only one of them.
-  double of_either_seed = 0, of_one_seed = 0;
+  SeedCalls seeds;
 };
 
 EffectSummary summarise_effects(const GsfaFit& fit, const GsfaOptions& options);
