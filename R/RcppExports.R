@@ -157,3 +157,7 @@ cpp_draw_screen <- function(model, cells, seed, job) {
     .Call(`_omicsplan_cpp_draw_screen`, model, cells, seed, job)
 }
 
+cpp_plant_counts <- function(given, seed, job) {
+    .Call(`_omicsplan_cpp_plant_counts`, given, seed, job)
+}
+

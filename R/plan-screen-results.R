@@ -73,7 +73,7 @@ screen_plan_sentences <- function(plan) {
   c(
     paste0(
       "We simulated ",
-      plan$replicates,
+      paste(plan$replicates, collapse = " to "),
       " screens of each size, with ",
       plan$guides,
       " ",

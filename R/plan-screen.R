@@ -1,7 +1,7 @@
 #' How many cells does a screen need, and how deep?
 #'
-#' Simulates screens of growing size, and gives the power and the false discovery rate of GSFA and
-#' of the permutation test of [test_genes()], each calling genes at 0.05. The test's false discovery
+#' Gives the power and the false discovery rate of GSFA and of the permutation test of
+#' [test_genes()] in screens of growing size, each calling genes at 0.05. The test's false discovery
 #' rate is over all the guides together.
 #'
 #' @details
@@ -9,8 +9,11 @@
 #' replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
 #' posterior mean effects are planted in them: counts are thinned or added to. The power is for the
 #' effects that the pilot called; those that it missed are weaker, and need more cells. A call
-#' counts as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
-#' `vignette("performance")` sets planned against real power.
+#' counts as false where the pilot's LFSR is above a half.
+#'
+#' GSFA is fitted to simulated screens, with four chains of 60 iterations. From a pilot, the test's
+#' power is computed, by taking each difference of means as normal, so its Monte Carlo error is 0.
+#' From a model, it is simulated too. `vignette("performance")` sets planned against real power.
 #'
 #' A count of cells is for one label of the fit. If its labels were targets, the count is for a
 #' target, and is shared among that target's guides.
@@ -21,8 +24,9 @@
 #' @param power The share of the effects of interest that must be found.
 #' @param min_effect Effects of interest are at least this large, in standard deviations of the
 #'   gene at a depth of 1.
-#' @param replicates The number of screens simulated at each size and depth: by default 20 for a
-#'   model, and 10 for a pilot, whose screens each hold many effects.
+#' @param replicates The number of screens simulated at each size and depth. For a model the default
+#'   is 20. A pilot's screens each hold many effects, so by default they are added three at a time,
+#'   up to 12, until the Monte Carlo error of the power is at most 0.025.
 #' @param depth Sequencing depths, as shares of the pilot's or the model's counts in a cell. They
 #'   need counts, and a pilot's can be at most 1. By default 1, and with `costs` also 0.25 and 0.5.
 #' @param costs `c(cell = , sequencing = )`: the cost of preparing one cell, and of sequencing it to
@@ -61,8 +65,8 @@ plan_screen <- function(
   min_effect <- check_number(min_effect, 0)
   check_costs(costs, budget)
   from_pilot <- !is_screen(x)
-  replicates <- replicates %||% if (from_pilot) 10 else 20
-  replicates <- check_count(replicates, lower = 2)
+  replicates <- replicates %||% if (!from_pilot) 20
+  replicates <- if (!is.null(replicates)) check_count(replicates, lower = 2, upper = 1e7)
   at_depth <- if (from_pilot) {
     check_class(x, "omicsplan_gsfa", "fit_gsfa() or screen_model()")
     function(depth) pilot_screen_model(x, depth)
@@ -73,38 +77,22 @@ plan_screen <- function(
   depth <- depth %||% if (is.null(costs) || length(model$mean_counts) == 0) 1 else c(0.25, 0.5, 1)
   depth <- sort(check_numbers(depth, 0, 1000, open = "lower"))
   totals <- check_counts(round(cells / mean(model$guide_rate)), arg = "cells / guide_rate")
-  study <- run_study(
-    factorial_models(at_depth, depth = depth),
-    totals,
-    list(gsfa = study_method("gsfa", chains = 4, iterations = 150), "permutation"),
-    replicates,
-    metrics = list(found = function(significance, data) {
-      wanted <- data$effects != 0 & effect_sizes(data, model) >= max(min_effect, 1e-300)
-      mean(significance[wanted] < 0.05 - 1e-12)
-    }),
-    seed = seed,
-    threads = threads
-  )
-  if (all(is.na(study$found))) {
-    refuse("No effect is as large as {.arg min_effect}, so there is nothing to find.")
-  }
-
-  powers <- summary(study, "found")
+  powers <- screen_powers(at_depth, depth, totals, min_effect, replicates, seed, threads)
   structure(
     list(
       forecasts = new_table(
         cells = cells[match(powers$n, totals)],
         total_cells = powers$n,
         method = powers$method,
-        power = powers$mean,
-        power_mcse = powers$mcse,
-        fdr = summary(study, "fdp")$mean,
+        power = powers$power,
+        power_mcse = powers$power_mcse,
+        fdr = powers$fdr,
         depth = powers$depth,
         cost = if (!is.null(costs)) powers$n * cell_cost(costs, powers$depth)
       ),
       power = power,
       min_effect = min_effect,
-      replicates = replicates,
+      replicates = unique(range(powers$screens, na.rm = TRUE)),
       from_pilot = from_pilot,
       by_target = isTRUE(model$pilot$by_target),
       guides = nrow(model$effects),
@@ -116,6 +104,36 @@ plan_screen <- function(
     ),
     class = c("omicsplan_screen_plan", "omicsplan_plan")
   )
+}
+
+screen_powers <- function(at_depth, depths, totals, min_effect, replicates, seed, threads) {
+  full <- at_depth(1)
+  wanted <- function(data) data$effects != 0 & effect_sizes(data, full) >= max(min_effect, 1e-300)
+  computed <- !is.null(full$pilot)
+  gsfa <- study_method(
+    "gsfa",
+    chains = 4,
+    iterations = short_chains$iterations,
+    keep = short_chains$keep
+  )
+  methods <- c(list(gsfa = gsfa), if (!computed) "permutation")
+  seed <- resolve_seed(seed)
+  totals <- unique(totals)
+  by_depth <- lapply(depths, function(depth) {
+    model <- at_depth(depth)
+    powers <- vctrs::vec_rbind(
+      simulate_power(model, totals, methods, wanted, replicates, seed, threads),
+      if (computed) {
+        compute_test_power(model, totals, wanted(list(effects = full$real, sizes = full$sizes)))
+      }
+    )
+    new_table(!!!powers[order(powers$n), ], depth = depth)
+  })
+  powers <- vctrs::vec_rbind(!!!by_depth)
+  if (all(is.na(powers$power))) {
+    refuse("No effect is as large as {.arg min_effect}, so there is nothing to find.")
+  }
+  powers
 }
 
 check_costs <- function(costs, budget) {

@@ -103,7 +103,7 @@ draw_pilot_screen <- function(model, cells, seed, job) {
       values <- pilot$values[rows, , drop = FALSE] + as.matrix(Matrix::tcrossprod(guides, effects))
       structure(values, dimnames = list(NULL, model$genes))
     } else {
-      counts <- plant_in_counts(pilot$values, rows, guides, effects, model$depth)
+      counts <- plant_in_counts(pilot$values, rows, guides, effects, model$depth, seed, job)
       pilot_residuals(counts, pilot$covariates[rows, , drop = FALSE], model$genes, job)
     }
   })
@@ -111,30 +111,37 @@ draw_pilot_screen <- function(model, cells, seed, job) {
 }
 
 # A fold change f moves a Pearson residual's mean by (f - 1) times the root of the expected count.
-# Counts are thinned where f is below 1, and gain a Poisson count where it is above.
-plant_in_counts <- function(pilot, rows, guides, effects, depth) {
-  sizes <- Matrix::rowSums(pilot)
-  shares <- Matrix::colSums(pilot) / sum(sizes)
-  roots <- sqrt(shares / pmax(1 - shares, 1e-12)) * mean(sqrt(sizes))
-  folds <- 1 + rbind(effects, 0) / ifelse(roots > 0, roots, Inf)
-  in_cells <- function(values) Matrix::tcrossprod(guides, as_sparse(values))
-  counts <- Matrix::mat2triplet(pilot[rows, , drop = FALSE])
-  kept <- depth * exp(in_cells(log(pmin(pmax(folds, 1e-6), 1)))[cbind(counts$i, counts$j)])
-  gained <- Matrix::mat2triplet(in_cells(pmax(folds - 1, 0) * shares))
-  Matrix::drop0(Matrix::sparseMatrix(
-    c(counts$i, gained$i),
-    c(counts$j, gained$j),
-    x = c(
-      stats::rbinom(length(kept), round(counts$x), kept),
-      stats::rpois(length(gained$x), depth * gained$x * sizes[rows][gained$i])
-    ),
-    dims = c(length(rows), ncol(pilot))
-  ))
+residual_roots <- function(counts) {
+  shares <- gene_shares(counts)
+  roots <- sqrt(shares / pmax(1 - shares, 1e-12)) * mean(sqrt(Matrix::rowSums(counts)))
+  ifelse(roots > 0, roots, Inf)
+}
+
+gene_shares <- function(counts) Matrix::colSums(counts) / sum(counts@x)
+
+# The result is genes by cells.
+plant_in_counts <- function(pilot, rows, guides, effects, depth, seed, job) {
+  planting <- list(
+    pilot = Matrix::t(pilot),
+    sources = rows,
+    guides = Matrix::t(guides),
+    folds = 1 + rbind(effects, 0) / residual_roots(pilot),
+    shares = gene_shares(pilot),
+    depth = depth
+  )
+  slots <- cpp_plant_counts(planting, seed, job)
+  methods::new(
+    "dgCMatrix",
+    p = slots$p,
+    i = slots$i,
+    x = slots$x,
+    Dim = c(ncol(pilot), nrow(guides))
+  )
 }
 
 pilot_residuals <- function(counts, covariates, genes, job) {
-  colnames(counts) <- make.unique(c(genes, "rest"))
-  table <- list(values = counts, flipped = FALSE, loose = FALSE)
+  rownames(counts) <- make.unique(c(genes, "rest"))
+  table <- list(values = counts, flipped = TRUE, loose = FALSE)
   quietly(new_residuals(
     table,
     if (ncol(covariates) > 1) I(covariates[, -1, drop = FALSE]),

@@ -29,8 +29,9 @@ plan_screen(
 \item{min_effect}{Effects of interest are at least this large, in standard deviations of the
 gene at a depth of 1.}
 
-\item{replicates}{The number of screens simulated at each size and depth: by default 20 for a
-model, and 10 for a pilot, whose screens each hold many effects.}
+\item{replicates}{The number of screens simulated at each size and depth. For a model the default
+is 20. A pilot's screens each hold many effects, so by default they are added three at a time,
+up to 12, until the Monte Carlo error of the power is at most 0.025.}
 
 \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
@@ -51,8 +52,8 @@ power for it.}
 A plan with the methods in \link{plan_results}.
 }
 \description{
-Simulates screens of growing size, and gives the power and the false discovery rate of GSFA and
-of the permutation test of \code{\link[=test_genes]{test_genes()}}, each calling genes at 0.05. The test's false discovery
+Gives the power and the false discovery rate of GSFA and of the permutation test of
+\code{\link[=test_genes]{test_genes()}} in screens of growing size, each calling genes at 0.05. The test's false discovery
 rate is over all the guides together.
 }
 \details{
@@ -60,8 +61,11 @@ From a pilot's fit, a screen is made of the pilot's own cells on which no guide 
 replacement. They are given guides in the pilot's shares and multiplicity, and the pilot's
 posterior mean effects are planted in them: counts are thinned or added to. The power is for the
 effects that the pilot called; those that it missed are weaker, and need more cells. A call
-counts as false where the pilot's LFSR is above a half. GSFA runs four chains of 150 iterations.
-\code{vignette("performance")} sets planned against real power.
+counts as false where the pilot's LFSR is above a half.
+
+GSFA is fitted to simulated screens, with four chains of 60 iterations. From a pilot, the test's
+power is computed, by taking each difference of means as normal, so its Monte Carlo error is 0.
+From a model, it is simulated too. \code{vignette("performance")} sets planned against real power.
 
 A count of cells is for one label of the fit. If its labels were targets, the count is for a
 target, and is shared among that target's guides.

@@ -483,6 +483,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_plant_counts
+Rcpp::List cpp_plant_counts(const Rcpp::List& given, double seed, const Rcpp::List& job);
+RcppExport SEXP _omicsplan_cpp_plant_counts(SEXP givenSEXP, SEXP seedSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type given(givenSEXP);
+    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_plant_counts(given, seed, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_supported_kernels", (DL_FUNC) &_omicsplan_cpp_supported_kernels, 0},
@@ -524,6 +536,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_omicsplan_cpp_basis_products", (DL_FUNC) &_omicsplan_cpp_basis_products, 3},
     {"_omicsplan_cpp_dense_expression", (DL_FUNC) &_omicsplan_cpp_dense_expression, 2},
     {"_omicsplan_cpp_draw_screen", (DL_FUNC) &_omicsplan_cpp_draw_screen, 4},
+    {"_omicsplan_cpp_plant_counts", (DL_FUNC) &_omicsplan_cpp_plant_counts, 3},
     {NULL, NULL, 0}
 };
 

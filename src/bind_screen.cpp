@@ -6,6 +6,7 @@
 #include "core/screen/library_shift.h"
 #include "core/screen/permutation.h"
 #include "core/screen/summaries.h"
+#include "core/study/planted.h"
 #include "core/study/screen.h"
 
 using namespace omicsplan;
@@ -128,4 +129,14 @@ Rcpp::List cpp_draw_screen(const Rcpp::List& model, int cells, double seed, cons
   return Rcpp::List::create(Named("y") = y, Named("guides") = from_matrix(screen.guides),
                             Named("factors") = from_matrix(screen.factors),
                             Named("loadings") = from_matrix(screen.loadings));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_plant_counts(const Rcpp::List& given, double seed, const Rcpp::List& job) {
+  const Planting planting = {view_sparse(given["pilot"]),  to_indices(given["sources"]),
+                             view_sparse(given["guides"]), view_dense(given["folds"]),
+                             to_vector(given["shares"]),   given["depth"]};
+  std::vector<CountBlock> counts;
+  run_job(job, [&] { counts = plant_counts(planting, to_seed(seed)); });
+  return from_counts(counts, length(planting.sources));
 }

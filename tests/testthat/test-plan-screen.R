@@ -77,3 +77,28 @@ test_that("a screen plan saved by the first release still prints, plots and give
   expect_identical(text_of(saved$plan), saved$text)
   expect_identical(nrow(ggplot2::layer_data(autoplot(saved$plan), 3)), 2L * nrow(saved$tidy))
 })
+
+test_that("a pilot's computed power for the test is that of simulated screens", {
+  shared <- simulate_data(screen_model(genes = 60, factors = 3, effect = c(1, 0.8)), 1500, seed = 1)
+  overlapping <- fit_gsfa(shared$y, shared$guides, 3, seed = 1)
+  for (model in list(
+    pilot_screen_model(counted, 1),
+    pilot_screen_model(counted, 0.4),
+    pilot_screen_model(overlapping, 1)
+  )) {
+    wanted <- model$real != 0 & model$sizes >= 0.1
+    simulated <- simulate_power(model, c(200, 500), "permutation", \(data) wanted, 60, 1, 1)
+    expect_near(compute_test_power(model, c(200, 500), wanted)$power, simulated$power, 0.08)
+  }
+})
+
+test_that("screens are added only where the power is unsure, as it is with few effects", {
+  simulate <- function(model, totals, replicates = NULL) {
+    simulate_power(model, totals, "permutation", \(data) data$effects != 0, replicates, 1, 1)
+  }
+  many <- screen_model(loadings = matrix(1, 200), effect = 1)
+  powers <- simulate(many, c(60, 3000))
+  expect_identical(powers$screens, c(12L, 3L))
+  expect_identical(powers[1, ], simulate(many, 60, 12))
+  expect_identical(simulate(pilot_screen_model(counted, 1), 6000)$screens, 12L)
+})
