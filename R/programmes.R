@@ -15,7 +15,7 @@
 #' A programme's `reproducibility` is the cosine to expect between its loadings in two disjoint
 #' halves of the cells: 1 for the same pattern, and near 0 for an unrelated one. It is the mean over
 #' ten splits of the cells, for which the fit is moved to each half by a linear approximation. That
-#' is too cautious when most genes have no part in any factor. On two real screens it is within 0.05
+#' is too cautious when most genes have no part in any factor. On two real screens it is within 0.06
 #' of real fits to halves for four of six programmes, and about 0.2 off for two, once too high; see
 #' `vignette("crispr-screen")`. All the cells together give a surer programme than either half. The
 #' halves have the same guides and batches, so a new experiment may agree less.
