@@ -1,46 +1,56 @@
 #' How were my data read, and are they sound?
 #'
-#' Reads data as the fits and plans do, and runs every check without stopping at a finding. Call it
-#' first on new data.
+#' Reads your data in the same way as the fits and plans do, and looks for common mistakes. It runs
+#' every check and reports all that it finds, whereas a fit or plan may stop at the first. Call it
+#' first on any new data set.
 #'
 #' @details
-#' | Check | Finds | A fit | A plan |
+#' The table lists the checks, and what a fit and a plan do when one of them finds a problem.
+#' *Features* are the things that were measured, such as genes, and the *trait* is the outcome.
+#'
+#' | Check | What it looks for | A fit | A plan |
 #' |---|---|---|---|
 #' | `totals` | A row or column of totals or means | Stops | Stops |
-#' | `categories` | A factor of labels such as 1, 2 and 3 among the features | Stops | Stops |
-#' | `row_numbers` | A column that numbers the rows | Stops | Stops |
-#' | `odd_sample` | A column unlike the samples, when features are rows | Stops | Stops |
+#' | `categories` | A factor with labels such as 1, 2 and 3 among the features | Stops | Stops |
+#' | `row_numbers` | A column that only numbers the rows | Stops | Stops |
+#' | `odd_sample` | A column unlike the samples, when features are in rows | Stops | Stops |
 #' | `genotype_code` | A code for missing calls, such as -9, among genotypes | Stops | Stops |
-#' | `mixed_scales` | A column of another kind among read counts | Stops | Stops |
+#' | `mixed_scales` | A column of some other measurement among read counts | Stops | Stops |
 #' | `trait_column` | The trait itself among a data frame's features | Stops | Stops |
-#' | `giveaway` | The trait in other units, or what its classes were cut from | Says so | Stops |
-#' | `copies` | Identical samples | Says so | Stops |
-#' | `repeats` | Undeclared repeats of a subject, or close relatives | Says so | Stops |
-#' | `wild` | Samples far from all others, or with hardly any reads | Says so | Leaves them out |
+#' | `giveaway` | The trait in other units, or the values behind its classes | Tells you | Stops |
+#' | `copies` | Identical samples | Tells you | Stops |
+#' | `repeats` | Undeclared repeats of one subject, or close relatives | Tells you | Stops |
+#' | `wild` | Outlying samples, or samples with hardly any reads | Tells you | Leaves them out |
 #'
-#' To stay fast, a fit runs the last four on 100 features and looks for repeats in its first 60
-#' samples. Plans and `check_data()` use 1,000 features and 400 samples. Repeats are known by being
-#' alike and sharing their trait, so relatives who share it can be found too; give their family as
-#' `subject`.
+#' To stay fast, a fit runs the last four checks on 100 features, and looks for repeats among its
+#' first 60 samples. Plans and `check_data()` use 1,000 features and 400 samples.
 #'
-#' If a finding is no fault, give `overrule(x, "repeats")` in place of `x`, with that check's name.
-#' The other checks still run. `I(x)` overrules them all.
+#' Samples are suspected of coming from one subject when they are very alike and have the same
+#' trait. Relatives who share the trait can therefore be flagged too. In that case, give their
+#' family as `subject`.
+#'
+#' If you know that a finding is not a mistake, turn off that check by giving, for example,
+#' `overrule(x, "repeats")` in place of `x`. The other checks still run. `I(x)` turns off all of
+#' them.
 #'
 #' @inheritParams fit_penalized
-#' @param x Expression, in any of the forms in [omicsplan_inputs]. For the methods, the result.
+#' @param x The measurements, in any of the forms in [omicsplan_inputs]. For `tidy()`, the result of
+#'   `check_data()`.
 #' @param y The trait, or the name of its column. Without one, the checks that need it are skipped.
 #' @param object The result of `check_data()`.
 #' @param colour What to colour the samples by: `"trait"`, or the name of a covariate such as a
 #'   batch.
 #' @param ... Must be empty.
 #' @return
-#' * `check_data()`: a result that prints how the data were read, and each finding.
-#' * `tidy()`: a row for each `check`, with its `status` (`"passed"`, `"found"`, `"overruled"` or
-#'   `"skipped"`), the `finding` and its `remedy`. With `what = "samples"`, a row for each `sample`,
-#'   with its `trait`, its first two principal components, whether it is `wild`, what it is a
-#'   `repeat_of`, and for normalised data its library's `size` and `size_factor`.
-#' * `autoplot()`: the samples on those components. Wild samples are named, and repeats are joined.
-#' * `overrule()`: `x`, marked.
+#' * `check_data()` returns an object that prints how the data were read, and each finding.
+#' * `tidy()` gives a row for each `check`, with its `status` (`"passed"`, `"found"`, `"overruled"`
+#'   or `"skipped"`), the `finding` and its `remedy`.
+#' * `tidy(x, "samples")` gives a row for each `sample`. It has the `trait`, the first two principal
+#'   components, whether the sample is an outlier (`wild`), and which sample it seems to be a
+#'   `repeat_of`. For data that were normalised, it also has the library's `size` and `size_factor`.
+#' * `autoplot()` draws the samples on those two components. It names the outliers, and joins
+#'   suspected repeats with a line.
+#' * `overrule()` returns `x`, marked so that the check is skipped.
 #' @examples
 #' pilot <- example_pilot(samples = 60)
 #' pilot$x[7, ] <- 3 * pilot$x[7, ]

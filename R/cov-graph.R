@@ -1,23 +1,32 @@
 #' The covariance of a simulated gene network
 #'
-#' Draws a graph, or takes yours, and makes the Gaussian distribution whose conditional dependences
-#' are exactly its edges. The precision matrix is `I - strength * A`, with `A` the adjacency matrix
-#' divided by the roots of its two genes' degrees, and each gene is then scaled to unit variance.
+#' Describes features, such as genes, that are correlated through a network. The network can be
+#' drawn at random or be your own. Two features are joined by an *edge* exactly when they are still
+#' correlated after all the others are allowed for.
 #'
-#' * `"random"`: pairs are joined at random (Erdos and Renyi).
-#' * `"scale_free"`: each new gene joins earlier ones in proportion to their degrees (Barabasi and
-#'   Albert).
-#' * `"small_world"`: a ring of near neighbours, some of whose edges are moved (Watts and Strogatz).
-#' * `"hub"`: groups of genes, each joined only to its first.
+#' The random networks are of four types:
+#' * In a `"random"` network, pairs are joined at random (Erdos and Renyi).
+#' * In a `"scale_free"` network, each new feature tends to join those that already have many edges,
+#'   which creates hubs (Barabasi and Albert).
+#' * In a `"small_world"` network, features lie on a ring and are joined to their near neighbours,
+#'   and then some edges are moved at random (Watts and Strogatz).
+#' * In a `"hub"` network, features fall into groups, and each is joined only to the first of its
+#'   group.
 #'
-#' @param genes The number of genes; or your own network, as a square adjacency matrix, which may
-#'   have signed weights, or as an igraph. Directions and loops are ignored.
+#' The features are normally distributed. Their precision matrix (the inverse of their covariance)
+#' is `I - strength * A`. Here `A` is the adjacency matrix, with each entry divided by the square
+#' roots of its two features' numbers of edges. Each feature is then scaled to a variance of 1.
+#'
+#' @param genes The number of features. Or your own network, as an igraph or a square adjacency
+#'   matrix, which may have signed weights. The directions of edges are ignored, as are edges from a
+#'   feature to itself.
 #' @param type `"random"`, `"scale_free"`, `"small_world"` or `"hub"`.
-#' @param degree The mean number of edges at a gene. Scale-free and small-world graphs round it to
-#'   an even number, and hub graphs ignore it.
-#' @param strength From 0 (independence) up to, but not including, 1.
-#' @param rewire The share of a small world's edges that are moved.
-#' @param hubs The number of hubs in a hub graph; by default one for each 20 genes.
+#' @param degree The mean number of edges of a feature. Scale-free and small-world networks round it
+#'   to an even number, and hub networks ignore it.
+#' @param strength How strongly joined features depend on each other, from 0 (not at all) up to, but
+#'   not including, 1.
+#' @param rewire The share of a small-world network's edges that are moved.
+#' @param hubs The number of hubs in a hub network. The default is one for every 20 features.
 #' @inheritParams fit_penalized
 #' @return A covariance for [regression_model()], with the methods in [covariance_methods].
 #' @examples

@@ -1,22 +1,28 @@
-#' Gene covariances
+#' How simulated features are correlated
 #'
-#' A covariance keeps its structure, so that samples of many thousands of genes can be drawn without
-#' a matrix of all pairs. [as.matrix()] gives that matrix. See [cov_graph()] for simulated networks.
+#' These functions describe the covariance of the features (genes, proteins or whatever is measured)
+#' in a [regression_model()]. See also [cov_graph()], for features on a simulated network.
 #'
-#' * `cov_independent()`: uncorrelated genes.
-#' * `cov_ar1()`: genes `k` places apart have correlation `correlation^k`.
-#' * `cov_blocks()`: runs of `size` genes share one correlation.
-#' * `cov_matrix()`: your own matrix.
-#' * `cov_sample()`: the correlation matrix of a pilot, plus 1e-5 on the diagonal.
-#' * `cov_network()`: the inverse of a fitted network's precision matrix.
+#' * `cov_independent()` makes the features uncorrelated.
+#' * `cov_ar1()` makes the correlation fade with distance, so that features `k` places apart have
+#'   the correlation `correlation^k`.
+#' * `cov_blocks()` makes modules of `size` consecutive features, which are equally correlated
+#'   within each module.
+#' * `cov_matrix()` takes your own covariance matrix.
+#' * `cov_sample()` takes the correlation matrix of your pilot data, and adds 1e-5 to its diagonal.
+#' * `cov_network()` takes the correlations that a network from [fit_network()] implies, which are
+#'   the inverse of its precision matrix.
 #'
-#' All but `cov_matrix()` give each gene a variance of 1. In `cov_sample()`, a constant gene has
-#' only the 1e-5.
+#' All except `cov_matrix()` give each feature a variance of 1. In `cov_sample()`, a feature that
+#' never varies has a variance of only 1e-5.
 #'
-#' @param genes The number of genes.
-#' @param correlation The correlation of neighbours, or within a block.
-#' @param size The number of genes in a block. The last block may be smaller.
-#' @param sigma A symmetric positive semidefinite matrix.
+#' A covariance is stored by its structure, so many thousands of features can be simulated without a
+#' matrix of all their pairs. [as.matrix()] gives that matrix if you need it.
+#'
+#' @param genes The number of features.
+#' @param correlation The correlation between neighbouring features, or within a block.
+#' @param size The number of features in a block. The last block may be smaller.
+#' @param sigma A covariance matrix, which must be symmetric and positive semidefinite.
 #' @param fit A fit from [fit_network()].
 #' @inheritParams fit_penalized
 #' @return A covariance for [regression_model()], with the methods in [covariance_methods].
@@ -204,14 +210,19 @@ signal_variance <- function(covariance, beta, threads = NULL) {
   drop(cpp_covariance_of(covariance, matrix(as.double(beta)), new_job(threads)))
 }
 
-#' Methods for a gene covariance
+#' Tables and plots of a covariance
 #'
 #' @param x,object A covariance from [cov_graph()] or one of the [covariances].
-#' @param what `"spectrum"`, or for a network also `"degrees"` or (in `tidy()`) `"edges"`.
-#' @param count How many of the leading eigenvalues to give.
+#' @param what `"spectrum"` gives the largest eigenvalues, which are the variances of the leading
+#'   principal components. For a network, `"degrees"` gives each feature's number of edges, and in
+#'   `tidy()`, `"edges"` lists the edges.
+#' @param count How many eigenvalues to give.
 #' @param ... Must be empty.
-#' @return `as.matrix()` gives the dense matrix. `tidy()` gives `rank` and `eigenvalue`; `gene` and
-#'   `degree`; or `from`, `to` and `partial_correlation`. `autoplot()` gives a ggplot.
+#' @return
+#' * `as.matrix()` gives the full covariance matrix.
+#' * `tidy()` gives a tibble. Its columns are `rank` and `eigenvalue` for the spectrum, `gene` and
+#'   `degree` for the degrees, and `from`, `to` and `partial_correlation` for the edges.
+#' * `autoplot()` gives a ggplot.
 #' @name covariance_methods
 #' @examples
 #' network <- cov_graph(300, "scale_free", seed = 1)

@@ -1,39 +1,55 @@
-#' Methods for penalised and principal component regressions
+#' Predictions, tables and plots from a regression
+#'
+#' These functions work on a fit from [fit_penalized()] or [fit_pcr()]. *Features* are the
+#' measurements that it predicts from, such as genes. The *path* is the series of fits from a large
+#' penalty down to a small one.
 #'
 #' @param x,object A fit from [fit_penalized()] or [fit_pcr()].
-#' @param newdata Samples to predict, in any of the forms in [omicsplan_inputs]. Genes are matched
-#'   by name, and extra ones are ignored. By default, the samples that were fitted, at `"min"` only.
-#' @param type `"response"` is a mean, the chance of the second class, a matrix of chances for many
-#'   classes, or a hazard relative to a sample of zeros. `"link"` is the linear predictor, and
-#'   `"class"` the likeliest class. The default is `"response"`, but for survival `"link"`, the log
-#'   relative hazard. `"survival"` is the chance of no event by each of `times`, as `survfit()`
-#'   gives it for a `coxph()` fit; it is available at the penalties `"min"` and `"1se"`.
-#' @param lambda `"min"` for the least cross-validated error, `"1se"` for the largest penalty within
-#'   a standard error of it, or a number. Between the path's points, coefficients are interpolated.
-#' @param covariates The new samples' covariates. By default, the columns of `newdata` with their
-#'   names.
-#' @param times The times for `type = "survival"`; by default, every time at which the fit had an
-#'   event. Past the end of follow-up a curve stays level.
-#' @param strata,offset Those of the new samples, if the fit has them: one value for all, or one for
-#'   each. If the fit took them from columns of `x`, those of `newdata` are the default. Only
-#'   `type = "survival"` needs the strata.
+#' @param newdata The samples to predict, in any of the forms in [omicsplan_inputs]. Features are
+#'   matched by name, and extra ones are ignored. Without it, you get predictions for the training
+#'   samples, which are available only at `lambda = "min"`.
+#' @param type What to predict. `"response"` gives the trait's mean, the probability of the second
+#'   class, a matrix of probabilities for many classes, or the hazard relative to a sample whose
+#'   values are all zero. `"link"` gives the linear predictor, and `"class"` the most probable
+#'   class. The default is `"response"`, except for survival, where it is `"link"`, the log relative
+#'   hazard. `"survival"` gives the probability of having had no event by each of `times`, as
+#'   `survfit()` does for a `coxph()` fit. It is available at the penalties `"min"` and `"1se"`.
+#' @param lambda Which penalty to use. `"min"` is the one with the least cross-validated error, and
+#'   `"1se"` is the largest whose error is within one standard error of that. You can also give a
+#'   number, and coefficients are then interpolated along the path. For a penalty much smaller than
+#'   `"min"`, fit with `whole_path = TRUE`.
+#' @param covariates The covariates of the new samples. By default, they are taken from the columns
+#'   of `newdata` that have their names.
+#' @param times The times for `type = "survival"`. The default is every time at which a training
+#'   sample had an event. After the end of follow-up, a survival curve stays flat.
+#' @param strata,offset The strata and offsets of the new samples, if the fit has them. Give one
+#'   value for all samples, or one for each. If the fit took them from columns of `x`, the same
+#'   columns of `newdata` are the default. Only `type = "survival"` needs the strata.
 #' @param what `"coefficients"`, `"path"`, or `"cv"` for the cross-validated error at each penalty.
-#' @param assay Which assay or layer of a container to use.
+#' @param assay Which assay or layer to use, if `newdata` has several.
 #' @param ... Must be empty.
 #' @return
-#' * `coef()`: a named vector on the input's scale, or that of the log counts per million: the
-#'   intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
-#' * `predict()`: a value, or for many classes or `times` a row, for each sample.
-#' * `tidy()`: `term` and `estimate`, and for many classes `class`. `"path"` adds `lambda`, for the
-#'   terms that are ever not zero at the chosen `alpha`. `"cv"` gives `alpha`, `lambda`, `cv_error`,
-#'   its standard error `cv_se`, and the number of `nonzero` penalised genes. The error is the mean
-#'   squared error, or the mean deviance.
-#' * `glance()`: one row with the chosen `alpha` and `lambda`, `nonzero`, `cv_error`, `converged`,
-#'   and `optimality`, the worst violation of an optimality condition as a share of the penalty.
-#'   For PCR, `nonzero` counts components and `components` those that were offered.
-#' * `augment()`: `.fitted` for each sample, and without `newdata` also the trait, any `.resid`, and
-#'   `.held_out`, the prediction from the folds that left the sample out.
-#' * `autoplot()`: a ggplot of the error curve, the largest coefficients, or the path.
+#' * `coef()` gives a named vector of the intercept (except for survival) and the coefficients of
+#'   the features and covariates. They are on the scale of your data, or on the log scale if the
+#'   data were normalised. For many classes, it gives a matrix.
+#' * `predict()` gives a value for each sample. For many classes or several `times`, it gives a row
+#'   for each sample.
+#' * `tidy()` gives each `term` and its `estimate`, and for many classes the `class`. With `"path"`,
+#'   it gives these at each `lambda` of the chosen `alpha`, for the terms that are nonzero anywhere
+#'   on the path.
+#' * `tidy(x, "cv")` gives, for each `alpha` and `lambda`, the cross-validated error `cv_error`, its
+#'   standard error `cv_se`, and the number of penalised features that are `nonzero`. The error is
+#'   the mean squared error for a continuous trait, and otherwise the mean deviance.
+#' * `glance()` gives one row, with the chosen `alpha` and `lambda`, `nonzero`, `cv_error`, and
+#'   whether the fit `converged`. `optimality` says how far the fit is from the exact solution, as
+#'   the worst violation of an optimality condition divided by the penalty. For [fit_pcr()],
+#'   `nonzero` counts the principal components that were used, and `components` those that were
+#'   available.
+#' * `augment()` gives each sample's prediction, `.fitted`. Without `newdata`, it also gives the
+#'   trait, any residual `.resid`, and `.held_out`, the prediction that was made while the sample
+#'   was left out in cross-validation.
+#' * `autoplot()` gives a ggplot of the cross-validated error, the largest coefficients, or the
+#'   path.
 #' @name linear_fit
 #' @examples
 #' pilot <- example_pilot()

@@ -1,22 +1,28 @@
-#' Three truths learnt from a pilot
+#' Three simulation models learnt from a pilot
 #'
-#' The models of Okinaga et al. (2021). All take their coefficients from the pilot's
-#' cross-validated lasso, on standardised genes, and their noise from its cross-validated error.
-#' They differ in the genes' covariance: the pilot's own correlations (`sample`), a graphical lasso
-#' (`random`), and its scale-free reweighting (`scale_free`). The last two are scaled to have the
-#' first one's signal-to-noise ratio. Constant genes are left out.
+#' Builds the three models of Okinaga et al. (2021) from your pilot data. All three take their true
+#' effects from a cross-validated lasso of the pilot's standardised genes, and their noise from that
+#' lasso's cross-validated error. They differ in how the genes are correlated:
+#' * `sample` uses the pilot's own correlations.
+#' * `random` uses a network that is estimated by the graphical lasso.
+#' * `scale_free` uses that network after it is reweighted to favour hubs.
 #'
-#' These models compare methods and network structures. They are too pessimistic as a forecast,
-#' because the lasso shrinks its coefficients; use [plan_sample_size()] for that.
+#' The last two are scaled to have the same signal-to-noise ratio as the first. Genes that never
+#' vary are left out.
+#'
+#' Use these models to compare methods and network structures. Do not use them to choose a sample
+#' size: the lasso shrinks the effects, which makes the models too pessimistic. Use
+#' [plan_sample_size()] for that.
 #'
 #' @inheritParams fit_penalized
 #' @inheritParams fit_network
-#' @param rho One or more positive penalties, or `NULL` for a grid that adapts to the data. Among
-#'   several, the paper's rule takes the one of least extended BIC.
+#' @param rho One or more positive penalties for the network, or `NULL` for a range that suits the
+#'   data. As in the paper, the one with the lowest extended Bayesian information criterion (BIC) is
+#'   used.
 #' @param object The result of `pilot_models()`.
-#' @param what `"spectrum"`: the leading eigenvalues of each covariance. `"coefficients"`: a
-#'   histogram of the nonzero ones. `"eigenvector"`: the coefficients against the leading
-#'   eigenvector of `random`.
+#' @param what `"spectrum"` shows the largest eigenvalues of each covariance. `"coefficients"` shows
+#'   a histogram of the nonzero effects. `"eigenvector"` shows the effects against the leading
+#'   eigenvector of the `random` model.
 #' @param ... Must be empty.
 #' @return A list of three [regression_model()]s, named `sample`, `random` and `scale_free`.
 #'   `tidy()` gives the data behind each plot of `autoplot()`.
@@ -141,11 +147,11 @@ print.omicsplan_pilot_models <- function(x, ...) {
 
 #' A small synthetic pilot
 #'
-#' Generated data for examples: genes on a scale-free network that also share one common factor, and
-#' a trait that depends on a tenth of them. It describes no real organism.
+#' Generates data for trying out the package. The genes lie on a scale-free network and also share
+#' one common factor, and the trait depends on a tenth of them. The data describe no real organism.
 #'
-#' @param samples,genes The size of the pilot.
-#' @param seed A whole number.
+#' @param samples,genes The numbers of samples and of genes.
+#' @param seed A whole number that fixes the random draws.
 #' @return A list with the expression matrix `x` and the trait `y`.
 #' @examples
 #' pilot <- example_pilot()

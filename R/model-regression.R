@@ -1,43 +1,55 @@
 #' A known truth for regression studies
 #'
-#' Genes are Gaussian with mean zero and the given covariance, and the trait is
-#' `intercept + x %*% beta` plus Gaussian noise. For other traits that sum is the link instead:
-#' the log odds of two classes, the log hazard of exponential survival times, the log of a Poisson
-#' count's mean, or for many classes the log odds of each against the one before.
+#' Describes how a trait depends on the features (genes, proteins or whatever is measured), so that
+#' you can simulate studies of it. The features `x` are normally distributed, with a mean of zero
+#' and the given covariance. A continuous trait is `intercept + x %*% beta` plus normal noise.
+#'
+#' For other traits, that sum is the linear predictor. It gives the log odds of two classes, the log
+#' hazard of exponential survival times, or the log of a Poisson count's mean. For many classes, it
+#' gives the log odds of each class against the one before.
 #'
 #' @details
-#' The signal-to-noise ratio is the variance of `x %*% beta` over `sigma^2`. Given only `snr`,
-#' `sigma` is set to reach it. Given both, `beta` is scaled. Other traits have noise of their
-#' own, so `snr` scales `beta`: its variance is `pi^2 / 3` for classes, `pi^2 / 6` for survival, and
+#' The *signal* is `x %*% beta`, and the signal-to-noise ratio `snr` is its variance divided by
+#' `sigma^2`. For example, a ratio of 3 means that the features explain 75% of a continuous trait's
+#' variance. If you give only `snr`, then `sigma` is set to reach it. If you give both, `beta` is
+#' rescaled. Other traits have a fixed amount of noise, so for them `snr` always rescales `beta`.
+#' The variance of that noise is `pi^2 / 3` for classes, `pi^2 / 6` for survival, and
 #' `exp(-intercept)` for counts.
 #'
-#' With `s` the signal divided by its standard deviation, the departures are:
-#' * `unequal_variance = h`: the noise variance is `sigma^2 (1 + h s^2) / (1 + h)`, of the same
-#'   mean.
-#' * `nonlinearity = k`: a term in `s^2 - 1` is added, with `k` times the signal's variance.
-#' * `measurement_error = e`: each gene is seen with added noise of `e` times its variance.
-#' * `test_shift = d`: in the test rows, every gene's mean is `d` standard deviations higher.
+#' Four arguments make the data less ideal. Below, `s` is the signal divided by its standard
+#' deviation.
+#' * With `unequal_variance = h`, the variance of the noise is `sigma^2 (1 + h s^2) / (1 + h)`. Its
+#'   average is unchanged.
+#' * With `nonlinearity = k`, a term in `s^2 - 1` is added, which has `k` times the variance of the
+#'   signal.
+#' * With `measurement_error = e`, each feature is measured with added noise that has `e` times its
+#'   own variance.
+#' * With `test_shift = d`, every feature's mean is `d` standard deviations higher in the test
+#'   samples.
 #'
-#' With `substitutes`, true genes and the genes that may stand in for them form groups. A group
-#' earns one hit in `recovery` for each of its genes among the top ones, up to its number of true
-#' genes.
+#' A method may pick a close correlate of a true feature in place of the feature itself. To give it
+#' credit for that in the `recovery` score of [run_study()], use `substitutes`. True features and
+#' their substitutes then form groups. A group scores one hit for each of its members among the
+#' top-ranked features, up to the number of true features that it holds.
 #'
-#' @param covariance One of the [covariances], or from [cov_graph()].
-#' @param beta A coefficient for each gene, as from [beta_pattern()]. A named vector is matched to
-#'   the covariance's genes, and the others get 0.
-#' @param sigma The standard deviation of the noise; 1 if neither it nor `snr` is given.
+#' @param covariance How the features are correlated: one of the [covariances], or a network from
+#'   [cov_graph()].
+#' @param beta The true effect of each feature, as from [beta_pattern()]. A named vector is matched
+#'   to the covariance's features by name, and the features that it leaves out have no effect.
+#' @param sigma The standard deviation of the noise. It is 1 if you give neither it nor `snr`.
 #' @param snr The signal-to-noise ratio.
-#' @param intercept The mean of the trait, or its link, at the genes' means.
-#' @param trait `"continuous"`, `"two_class"`, `"many_class"`, `"survival"` or `"count"`; or the
-#'   name of its `family` in [fit_penalized()].
-#' @param unequal_variance,nonlinearity,measurement_error,test_shift Departures from the baseline;
-#'   see Details.
-#' @param substitutes Which genes count in place of a true one: `NULL` for none, `"block"` for those
-#'   of its block in [cov_blocks()], or an absolute correlation that they must exceed.
-#' @param classes For many classes, their number.
-#' @param censoring For survival, the share of the times that are censored, at random.
-#' @return A model for [simulate_data()] and [run_study()]. It is a list that holds these arguments,
-#'   with `signal_variance`.
+#' @param intercept The trait's mean, or its linear predictor, when every feature is at its mean.
+#' @param trait `"continuous"`, `"two_class"`, `"many_class"`, `"survival"` or `"count"`. You can
+#'   also give the name of its `family` in [fit_penalized()].
+#' @param unequal_variance,nonlinearity,measurement_error,test_shift Ways to make the data less
+#'   ideal; see Details.
+#' @param substitutes Which features may count in place of a true one. Give `NULL` for none,
+#'   `"block"` for those in the same block of [cov_blocks()], or a number for those whose absolute
+#'   correlation with it is higher than that.
+#' @param classes The number of classes, for a trait with many.
+#' @param censoring For survival, the share of the times that are censored at random.
+#' @return A model for [simulate_data()], [run_study()] and [plan_sample_size()]. It is a list that
+#'   holds these arguments and the `signal_variance`.
 #' @examples
 #' model <- regression_model(cov_ar1(200, 0.6), beta_pattern(200, 10), snr = 2)
 #' model
@@ -161,13 +173,18 @@ substitute_groups <- function(covariance, beta, substitutes) {
 
 #' Patterns of true coefficients
 #'
-#' @param genes The number of genes.
-#' @param nonzero How many have an effect.
-#' @param size The size of each effect; for unequal patterns, their root mean square.
-#' @param pattern `"equal"`; `"decaying"`, in proportion to 1, 1/2, 1/3 and so on; or `"normal"`,
-#'   drawn from a normal distribution.
-#' @param placement `"spread"` evenly over the genes, on the `"first"` ones, or at `"random"`.
-#' @param signs `"alternating"`, `"positive"` or `"random"`.
+#' @description
+#' Makes the true effects for a simulation, in which some features (such as genes) affect the trait
+#' and the rest do not.
+#'
+#' @param genes The number of features.
+#' @param nonzero How many of them have an effect.
+#' @param size The size of each effect. If the effects are unequal, it is their root mean square.
+#' @param pattern `"equal"` gives all effects the same size. `"decaying"` makes them proportional to
+#'   1, 1/2, 1/3 and so on. `"normal"` draws them from a normal distribution.
+#' @param placement Where the effects go: `"spread"` evenly over the features, on the `"first"`
+#'   ones, or at `"random"`.
+#' @param signs The signs of the effects: `"alternating"`, `"positive"` or `"random"`.
 #' @inheritParams fit_penalized
 #' @return A vector for the `beta` of [regression_model()].
 #' @examples

@@ -1,13 +1,17 @@
 #' Resample a real data set
 #'
-#' A model whose studies draw their training rows from real samples, without replacement, and test
-#' on the rest. It shows which method wins on your own data, at sizes below the one that you have.
-#' Replicates share samples, so their Monte Carlo errors describe this data set only.
+#' Lets [run_study()] compare methods on your own data. Each replicate trains the methods on a
+#' random subset of your samples, drawn without replacement, and tests them on the rest. This shows
+#' which method does best at sizes below the one that you have. All replicates draw on the same
+#' samples, so their standard errors describe this data set only, and not the population that it
+#' came from.
 #'
-#' With `subject`, a study's `n` and `test_rows` count subjects. Your own methods get the covariates
-#' as the last columns of `x`, and missing values as the training rows' means. `weights` enter
-#' the fits, and every test row counts alike. Principal components heed only a `penalty_factor` of
-#' 0 or `Inf`.
+#' If you give `subject`, the study's `n` and `test_rows` count subjects rather than samples. Any
+#' `weights` are used in fitting, but every test sample counts equally. Principal component
+#' regression ignores a `penalty_factor` unless it is 0 or `Inf`.
+#'
+#' Your own methods get the covariates as the last columns of `x`. Missing values are first replaced
+#' by the means of the training samples.
 #'
 #' @inheritParams fit_penalized
 #' @return A model for [run_study()].

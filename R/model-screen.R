@@ -1,23 +1,30 @@
 #' A known truth for CRISPR screens
 #'
-#' Cells' factors are standard normal, shifted by their guides, and expression is
-#' `factors %*% t(loadings)` plus Gaussian noise. The defaults are those of the published GSFA
-#' simulation. A gene is affected by a guide when it loads on a factor that the guide shifts.
+#' Describes a single-cell CRISPR screen, so that you can simulate it. Each cell has a score on a
+#' few *factors*, which are sets of genes that move together. A gene's *loading* says how strongly
+#' it follows a factor. A guide shifts a factor in the cells that carry it, and so affects every
+#' gene with a nonzero loading on that factor.
+#'
+#' Before that shift, the scores are standard normal. Expression is `factors %*% t(loadings)` plus
+#' normal noise. The defaults are those of the published simulation that [study_screen()] repeats.
 #'
 #' @param genes,factors The numbers of genes and of factors.
-#' @param effect A value for each guide: guide `m` shifts factor `m` by `effect[m]`. Or a matrix of
-#'   guides by factors.
-#' @param density The share of loadings that are not zero. Each screen draws its own loadings.
+#' @param effect A value for each guide, such that guide `m` shifts factor `m` by `effect[m]`. Or a
+#'   matrix with guides in rows and factors in columns.
+#' @param density The share of the loadings that are not zero. Each simulated screen draws its own
+#'   loadings.
 #' @param loading_variance The variance of the nonzero loadings.
-#' @param loadings A fixed matrix of genes by factors, in place of the four arguments above but
-#'   `effect`.
-#' @param noise_variance One value, or one for each gene.
-#' @param guide_rate The share of cells that have each guide: one value, or one for each guide.
-#' @param exclusive Whether a cell has at most one guide. The cells left over are controls.
-#' @param counts If `TRUE`, expression is sparse Poisson counts, whose log rate is a quarter of
-#'   `factors %*% t(loadings)` plus a level for the gene and a depth for the cell.
-#' @param mean_count The typical count of a gene in a cell: one value, about which genes' levels
-#'   then spread, or one for each gene.
+#' @param loadings Your own fixed loadings, with genes in rows and factors in columns. They take the
+#'   place of `genes`, `factors`, `density` and `loading_variance`.
+#' @param noise_variance The variance of the noise: one value, or one for each gene.
+#' @param guide_rate The share of the cells that carry each guide: one value, or one for each guide.
+#' @param exclusive Whether each cell carries at most one guide. The cells that are left over are
+#'   the controls.
+#' @param counts If `TRUE`, expression is a sparse matrix of Poisson counts. The log of a count's
+#'   mean is a quarter of `factors %*% t(loadings)`, plus a baseline for the gene and a sequencing
+#'   depth for the cell.
+#' @param mean_count The typical count of a gene in one cell. Give one value, around which the
+#'   genes' baselines will vary, or one for each gene.
 #' @return A model for [simulate_data()] and [run_study()].
 #' @examples
 #' model <- screen_model(genes = 100, factors = 4, effect = c(0.8, 0.4))

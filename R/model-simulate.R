@@ -1,17 +1,19 @@
 #' Draw one data set
 #'
-#' With the `seed` from a row of a study, and that study's `test_rows` and `folds`, this gives
-#' exactly the data that the row's methods saw.
+#' Simulates one data set from a model. To get exactly the data behind a row of a study, give that
+#' row's `seed` and the study's `test_rows` and `folds`.
 #'
 #' @param model From [regression_model()], [resampling_model()] or [screen_model()].
 #' @param n The number of samples or cells.
 #' @param test_rows The number of further samples to draw as test data (regressions only).
 #' @param folds The number of cross-validation folds (regressions only).
 #' @inheritParams fit_penalized
-#' @return For a regression, a list with `x`, `y`, `folds`, `test_x`, `test_y`, and the truth:
-#'   `beta`, `intercept` and `sigma`. A two-class `y` is logical, many classes are a factor, and
-#'   survival is a `Surv`. For a screen, a list with `y`,
-#'   `guides`, and the truth: `factors`, `loadings` and `effects` (genes by guides).
+#' @return For a regression, a list with the training data `x` and `y`, their `folds`, the test data
+#'   `test_x` and `test_y`, and the true `beta`, `intercept` and `sigma`. The trait `y` is logical
+#'   for two classes, a factor for many classes, and a `Surv` object for survival.
+#'
+#' For a screen, a list with the expression `y`, the `guides`, and the true `factors`, `loadings`
+#' and `effects`. The last has genes in rows and guides in columns.
 #' @examples
 #' model <- regression_model(cov_blocks(100, 10), beta_pattern(100, 5), snr = 3)
 #' data <- simulate_data(model, 50, seed = 1)
@@ -107,16 +109,17 @@ print.omicsplan_data <- function(x, ...) {
 
 #' Check a design before running it
 #'
-#' Draws a large sample from a regression model, and sets what the model states beside what the data
-#' show: the variance of the signal and the independence of training and test rows, and for a
-#' continuous trait the variance of the error and the number of genes whose effect is not the stated
-#' one. Departures from the baseline are allowed for.
+#' Draws a large sample from a regression model, and checks that the data have the properties that
+#' the model states. It checks the variance of the signal, and that the training and test samples
+#' are independent. For a continuous trait, it also checks the variance of the noise, and counts the
+#' features whose effect differs from the stated one. It allows for any settings that make the data
+#' less ideal, such as measurement error.
 #'
 #' @param model From [regression_model()].
-#' @param n The number of training rows, and of test rows, to draw.
+#' @param n The number of training samples to draw. As many test samples are drawn.
 #' @inheritParams fit_penalized
-#' @return A tibble with `check`, `stated`, `observed`, `tolerance` (four standard errors) and
-#'   `passed`.
+#' @return A tibble with a row for each `check`. It has the `stated` and `observed` values, the
+#'   `tolerance` (four standard errors), and whether the check `passed`.
 #' @examples
 #' # With correlated genes the signal variance is not sum(beta^2), which is 1 here.
 #' beta <- beta_pattern(100, 25, size = 0.2, placement = "first", signs = "positive")
@@ -172,10 +175,11 @@ count_off_effects <- function(x, residual, expected) {
 
 #' Models for a factorial design
 #'
-#' Calls `build` at every combination of the factors. [run_study()] returns the factors as columns.
+#' Builds a model for every combination of the settings that you want to vary. Those settings become
+#' columns in the results of [run_study()].
 #'
-#' @param build A function whose arguments are the factors, and which returns a model.
-#' @param ... The factors: named vectors of their levels.
+#' @param build A function that takes one value of each setting, and returns a model.
+#' @param ... The settings to vary. Each is a vector of values, named after an argument of `build`.
 #' @return A named list of models.
 #' @examples
 #' models <- factorial_models(

@@ -1,6 +1,7 @@
 #' Configure a built-in method
 #'
-#' A method's name alone, in the `methods` of [run_study()], stands for its default settings.
+#' To use a built-in method with its default settings, give its name in the `methods` of
+#' [run_study()]. To change a setting, give the result of `study_method()` instead.
 #'
 #' | Name | Settings, and their defaults |
 #' |---|---|
@@ -11,12 +12,15 @@
 #' | `"gsfa"`, `"gsfa_unguided"` | `factors` (the model's); `iterations = 500`; `keep = 200` |
 #' | `"permutation"`, `"welch"` | none; the tests of [test_genes()] |
 #'
-#' The two GSFA methods also take `prior`, `start`, `priors`, `direct` and `chains` (by default 1),
-#' as in [fit_gsfa()].
+#' [fit_penalized()] describes the first six methods, and `"pcr"` is principal component regression.
+#' The last four are for CRISPR screens. The two that use guided sparse factor analysis (GSFA) also
+#' take the settings `prior`, `start`, `priors`, `direct` and `chains` (by default 1), as in
+#' [fit_gsfa()].
 #'
 #' @param name The method's name.
-#' @param ... Its settings.
-#' @return A method for [run_study()]. Its name in a list of methods is its label in the results.
+#' @param ... Its settings, by name.
+#' @return A method for [run_study()]. The name that you give it in the list of methods becomes its
+#'   label in the results.
 #' @examples
 #' model <- regression_model(cov_ar1(100, 0.8), beta_pattern(100, 10), snr = 3)
 #' methods <- list("lasso", half = study_method("elastic_net", alpha = 0.5))

@@ -1,7 +1,9 @@
 #' The network study
 #'
-#' The study of Okinaga et al. (2021): how well the lasso and principal component regression predict
-#' as samples grow, under three covariances learnt from a pilot by [pilot_models()].
+#' Repeats the simulation study of Okinaga et al. (2021). It asks how well the lasso and principal
+#' component regression predict a trait as the number of samples grows. The genes are correlated in
+#' each of three ways, which [pilot_models()] learns from a pilot data set. See
+#' `vignette("network-study")`.
 #'
 #' @inheritParams pilot_models
 #' @inheritParams run_study
@@ -59,21 +61,22 @@ study_network <- function(
 
 #' The sparsity study
 #'
-#' Ridge, lasso and a tuned elastic net on a sparse and a dense signal of equal signal-to-noise
-#' ratio. Effects are equal in size, alternate in sign and are spread evenly over the genes; the
-#' noise has variance 1. Prediction (`mse`) and finding the true genes (`recovery`) are separate
-#' outcomes.
+#' Compares ridge regression, the lasso and a cross-validated elastic net when few genes affect the
+#' trait (a sparse signal) and when many do (a dense one). Both signals have the same
+#' signal-to-noise ratio. The effects are equal in size, alternate in sign and are spread evenly
+#' over the genes, and the noise has a variance of 1. Methods are scored both on prediction (`mse`)
+#' and on finding the true genes (`recovery`). See `vignette("sparsity-study")`.
 #'
-#' Several values of `nonzero`, `snr`, `correlation` or `network` make a factorial design, and come
-#' back as columns.
+#' If you give several values of `nonzero`, `snr`, `correlation` or `network`, every combination is
+#' run, and those settings become columns of the results.
 #'
 #' @inheritParams run_study
 #' @param genes The number of genes.
-#' @param nonzero The numbers of true effects, named as their models should be.
-#' @param snr Signal-to-noise ratios.
-#' @param correlation Correlations of neighbouring genes in [cov_ar1()]. With a `network`, its
-#'   `strength` in [cov_graph()] instead.
-#' @param network `"none"`, or types of [cov_graph()].
+#' @param nonzero The numbers of genes that have an effect. Their names become the models' names.
+#' @param snr One or more signal-to-noise ratios; see [regression_model()].
+#' @param correlation One or more correlations between neighbouring genes, as in [cov_ar1()]. With a
+#'   `network`, this is its `strength` in [cov_graph()] instead.
+#' @param network `"none"`, or one or more of the types of network in [cov_graph()].
 #' @param ... Further arguments of [run_study()], such as `metrics`.
 #' @return A study, as from [run_study()].
 #' @examples
@@ -137,17 +140,18 @@ study_sparsity <- function(
 
 #' The screen study
 #'
-#' The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500
-#' genes and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and
-#' keeps the last 200.
+#' Repeats the simulation study of Zhou (2021). It compares guided sparse factor analysis (GSFA),
+#' the same analysis without the guides, and Welch's t-test of each gene. Each synthetic CRISPR
+#' screen has 500 genes and 10 factors (sets of genes that move together), and one guide shifts one
+#' factor. Each GSFA fit runs 500 iterations and keeps the last 200. See `vignette("screen-study")`.
 #'
 #' @inheritParams run_study
-#' @param effect The guide's effects on its factor.
-#' @param density The shares of loadings that are not zero.
-#' @param start Where the chains begin; see [fit_gsfa()]. The published study used `"svd"`.
-#' @param prior The loadings' prior; see [fit_gsfa()].
-#' @param direct Whether guided fits have direct effects; see [fit_gsfa()]. The published ones had
-#'   none.
+#' @param effect One or more sizes of the guide's effect on its factor.
+#' @param density One or more values for the share of the genes that belong to each factor.
+#' @param start How the fit is started; see [fit_gsfa()]. The published study used `"svd"`.
+#' @param prior The prior distribution of the genes' loadings; see [fit_gsfa()].
+#' @param direct Whether a guide may also act on single genes in the guided fits; see [fit_gsfa()].
+#'   In the published study it could not.
 #' @param methods Any of `"gsfa"`, `"gsfa_unguided"` and `"welch"`, or a list as in [run_study()].
 #' @param ... Further arguments of [run_study()], such as `metrics`.
 #' @return A study, as from [run_study()], with `effect` and `density` as columns.

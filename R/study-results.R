@@ -40,24 +40,26 @@ merge_repeats <- function(rows, metrics) {
 
 #' Summarise and plot a study
 #'
-#' These work on a study, and on any subset of its rows. Failed fits are counted, and left out of
-#' means.
+#' These functions work on the result of [run_study()], and on any subset of its rows. Fits that
+#' failed are counted, and are left out of the means.
 #'
 #' @param object,x A study from [run_study()].
-#' @param metric Which metrics to use. By default `summary()` takes all, and `autoplot()` the main
-#'   one: `rmse`, `auc` or `sensitivity`.
-#' @param what For `tidy()`, `"fits"` or `"roc"`. For `autoplot()`, `"boxplot"`, `"means"`,
-#'   `"roc"`, or for a screen `"calibration"`. The name of a metric here means its box plot.
-#'   `"means"` draws each mean and its Monte Carlo standard error against sample size, with a line
-#'   for each method and a panel for each model.
+#' @param metric Which of the study's scores to use. By default `summary()` takes all of them, and
+#'   `autoplot()` takes the main one: `rmse`, `auc` or `sensitivity`.
+#' @param what For `tidy()`, `"fits"` or `"roc"`. For `autoplot()`, `"boxplot"`, `"means"`, `"roc"`,
+#'   or for a screen `"calibration"`. You can also name a metric here, to get its box plot.
+#'   `"means"` draws each mean and its standard error against the sample size, with a line for each
+#'   method and a panel for each model.
 #' @param ... Must be empty.
 #' @return
-#' * `summary()`: a tibble with a row for each model, size, method and metric, giving `mean`, `sd`,
-#'   the mean's Monte Carlo standard error `mcse`, the number of `replicates` behind them, and the
-#'   number of `failures`.
-#' * `tidy()`: the fits as a plain tibble; or for `"roc"`, curves averaged over replicates, with
-#'   `fpr` and `tpr`. A screen's curves are by `cutoff` of the LFSR or FDR, and add `fdp`.
-#' * `autoplot()`: a ggplot. It also draws the curves from `tidy()`, or a subset of them.
+#' * `summary()` gives a tibble with a row for each model, size, method and metric. It has the
+#'   `mean` and `sd`, the number of `replicates` behind them, and the number of `failures`. The
+#'   column `mcse` is the mean's Monte Carlo standard error, which shrinks as you add replicates.
+#' * `tidy()` gives the fits as a plain tibble. With `"roc"`, it gives ROC curves averaged over the
+#'   replicates, as false and true positive rates (`fpr` and `tpr`). A screen's curves have a row
+#'   for each `cutoff` of the local false sign rate or false discovery rate, and also give `fdp`,
+#'   the share of the calls that are false.
+#' * `autoplot()` gives a ggplot. It can also draw the curves from `tidy()`, or a subset of them.
 #' @seealso [compare_methods()]
 #' @name study_results
 #' @examples
@@ -163,8 +165,8 @@ tidy.omicsplan_study <- function(x, what = "fits", ...) {
 
 #' Paired differences between methods
 #'
-#' Methods in a replicate see the same data, so their difference within each replicate is far less
-#' noisy than the difference of their means.
+#' All the methods in a study are fitted to the same data sets. Comparing them within each data set,
+#' as in a paired t-test, is therefore far more precise than comparing their separate means.
 #'
 #' @param study A study from [run_study()].
 #' @param metric Which metrics to compare; by default all.
@@ -172,9 +174,10 @@ tidy.omicsplan_study <- function(x, what = "fits", ...) {
 #' @param level The confidence level of the intervals.
 #' @param object The result of `compare_methods()`.
 #' @param ... Must be empty.
-#' @return A tibble with a row for each model, size, metric and pair: `difference` is the mean of
-#'   `method` minus `reference`, `mcse` its Monte Carlo standard error, `lower` and `upper` a t
-#'   interval, and `pairs` the number of replicates in which both succeeded. `autoplot()` draws it.
+#' @return A tibble with a row for each model, size, metric and pair of methods. `difference` is the
+#'   mean score of `method` minus that of `reference`, and `mcse` is its Monte Carlo standard error.
+#'   `lower` and `upper` are the ends of its t confidence interval, and `pairs` is the number of
+#'   replicates in which both methods succeeded. `autoplot()` draws the intervals.
 #' @examples
 #' study <- study_network(n = c(50, 200), replicates = 10, seed = 1)
 #' differences <- compare_methods(study, "rmse", reference = "lasso")

@@ -1,76 +1,99 @@
 #' Run a simulation study
 #'
-#' For each model, size and replicate, draws a data set, fits every method to it, and scores the
-#' fits. Methods in one replicate see the same data and folds.
+#' Compares methods on data for which the truth is known. A *model* describes that truth. For each
+#' model and sample size, the study draws several data sets, called *replicates*, and fits and
+#' scores every method on each. All methods see the same data and the same cross-validation folds.
+#' `vignette("own-studies")` has worked examples.
 #'
-#' Each replicate has its own random stream, named by `seed`, the model's name, `n` and its number.
-#' So a row does not depend on the threads, the workers, or what else is in the study.
+#' The random numbers of a replicate depend only on `seed`, the model's name, `n` and the
+#' replicate's number. A row of the results is therefore the same however many threads or workers
+#' you use, and whatever else is in the study.
 #'
 #' @section Metrics:
-#' * Continuous traits: `mse`, `rmse` and `r2` (one minus the share of the test rows' variation that
-#'   is left).
-#'   Counts add the mean `deviance`.
-#' * Two classes: `auc`, `brier`, `calibration_slope`, `accuracy`, and `sensitivity` at the given
-#'   `specificity`. Many classes: `accuracy` and `brier`.
-#' * Survival: Harrell's `concordance`.
-#' * All of those: `selected`, the number of nonzero coefficients, and `recovery`. With `K` true
-#'   genes, that is the share of them among the `K` largest standardised coefficients. Ties count
-#'   their expected share.
-#' * Screens: `calls`, `power` and `fdp` (the false discovery proportion) at an LFSR or FDR below
-#'   0.05; `sensitivity` at a false positive rate of 10%; `effect_estimate`, the first guide's
-#'   absolute slope on the estimated factor nearest the first true one; and `factor_error`, the
-#'   Frobenius norm of the error in `Z Z'` over the number of cells.
+#' A *metric* is a score of one fit. Predictions are scored on test samples that the fit has not
+#' seen.
+#' * A continuous trait gets the mean squared error `mse`, its square root `rmse`, and `r2`, the
+#'   share of the test samples' variation that is explained. Counts also get the mean `deviance`.
+#' * Two classes get the area under the ROC curve `auc`, the Brier score `brier`, the
+#'   `calibration_slope`, the `accuracy`, and the `sensitivity` at the given `specificity`. Many
+#'   classes get `accuracy` and `brier`.
+#' * Survival times get Harrell's `concordance`.
+#' * All of these also get `selected`, the number of nonzero coefficients, and `recovery`. If `K`
+#'   features (such as genes) truly have an effect, `recovery` is the share of them that are among
+#'   the `K` largest standardised coefficients. Ties count as if they were broken at random.
+#'
+#' In a CRISPR screen, a gene is *called* when its local false sign rate (LFSR) or false discovery
+#' rate (FDR) is below 0.05. The metrics are:
+#' * `calls`, the number of calls; `power`, the share of the true effects that are called; and
+#'   `fdp`, the share of the calls that are false.
+#' * `sensitivity`, the share of the true effects that are found at a false positive rate of 10%.
+#' * `effect_estimate`, the absolute effect of the first guide on the estimated factor that is most
+#'   like the first true one.
+#' * `factor_error`, the error in the cells' factors `Z`. It is the Frobenius norm of the error in
+#'   `Z Z'`, divided by the number of cells.
 #'
 #' @section Your own methods and metrics:
-#' A regression method is a `function(x, y)`, which may also ask for `folds`, and with a
-#' [resampling_model()] for `subject`, `weights` and `penalty_factor` (0 for covariates). It returns
-#' a function that predicts from a matrix; or an object with a `predict()` method; or coefficients,
-#' any intercept first; or a list with `predict` and `coefficients`. `y` is as in [simulate_data()].
-#' Predictions are means, probabilities for classes (with a column for each of many), or risks for
-#' survival. A metric is a `function(observed, predicted)` that returns one
-#' number, and may also ask for `coefficients` or `model`.
+#' A regression method is a `function(x, y)`, where `y` has the form described in [simulate_data()].
+#' It may also have an argument `folds`. With a [resampling_model()], it may have the arguments
+#' `subject`, `weights` and `penalty_factor` (which is 0 for covariates) too. It must return one of
+#' these:
+#' * a function that makes predictions from a matrix of new samples;
+#' * an object that has a `predict()` method;
+#' * a vector of coefficients, with any intercept first;
+#' * a list with the elements `predict` and `coefficients`.
 #'
-#' A screen method is a `function(y, guides)` that returns a [fit_gsfa()] fit, or a data frame with
-#' `guide`, `gene`, and `lfsr` or `fdr`. A metric is a `function(affected, significance)` of two
-#' matrices of genes by guides, and may also ask for `fit` or `data`.
+#' Predictions must be means for a numeric trait, probabilities for classes (with a column for each
+#' class if there are more than two), or risks for survival. A metric is a
+#' `function(observed, predicted)` that returns one number. It may also have the arguments
+#' `coefficients` or `model`.
 #'
-#' Your functions can use R's random numbers. If one throws, its row's `error` says why.
+#' A method for screens is a `function(y, guides)`. It returns a fit from [fit_gsfa()], or a data
+#' frame with the columns `guide`, `gene`, and either `lfsr` or `fdr`. A metric for screens is a
+#' `function(affected, significance)`, where both are matrices with genes in rows and guides in
+#' columns. It may also have the arguments `fit` or `data`.
+#'
+#' Your functions can use R's random numbers. If one stops with an error, the message goes into that
+#' row's `error` column and the study carries on.
 #'
 #' @section Long runs:
-#' With `checkpoint`, finished rows are saved about every second. Calling again resumes, with the
-#' folder's seed if you give none. A study can grow by replicates, sizes, methods and models, and
-#' computes only what is new; a new metric needs its fits to be run again. Failed fits are tried
-#' again. The result has only what the call asks for, and is that of a study run in one go. Several
-#' jobs can share a folder.
+#' If you name a folder in `checkpoint`, finished rows are saved there about every second. Repeating
+#' the call resumes the study, with the folder's seed if you give none. You can add replicates,
+#' sizes, methods and models, and only the new fits are computed. Adding a metric means that the
+#' fits must be run again, and failed fits are always tried again. The result holds only the rows
+#' that the call asks for, and is the same as if the study had run in one go. Several jobs can share
+#' a folder.
 #'
-#' Before it uses or adds to stored rows, a study compares its seed, `folds`, `test_rows`, models
-#' and built-in settings with the folder's, and computes one stored replicate of each model, size
-#' and method again. If anything differs it is refused. So your functions must give the same result
-#' from the same data and R's random numbers. See `vignette("own-studies")` for the check's limits.
+#' Before a study uses a folder, it checks that the seed, `folds`, `test_rows`, models and settings
+#' of built-in methods match those that are stored. It also recomputes one stored replicate of each
+#' model, size and method, and stops if anything differs. Your functions must therefore give the
+#' same result from the same data and random numbers. `vignette("own-studies")` says what this check
+#' can miss.
 #'
 #' After an interrupt or an error, such as a full disk, [recover_study()] gives the finished rows,
-#' with or without a folder.
+#' even if you named no folder.
 #'
-#' The study follows your [future::plan()]. Each worker uses one thread, unless you set `threads`.
-#' If a worker dies, the rows of its chunk get an `error` and are not saved. An interrupt or an
-#' error stops the workers too.
+#' To spread a study over several R processes, called *workers*, set a [future::plan()]. Each worker
+#' uses one thread, unless you set `threads`. If a worker dies, the rows that it was computing get
+#' an `error` and are not saved. An interrupt or an error stops the workers too.
 #'
-#' @param models A model, or a named list of them, as from [pilot_models()] or [factorial_models()].
-#' @param n The numbers of samples or cells.
-#' @param methods Names of built-in methods, or a list that mixes names, the results of
-#'   [study_method()], and your own named functions. By default the lasso and ridge, or GSFA and
-#'   the permutation test of [test_genes()].
-#' @param replicates The number of data sets for each model and size.
-#' @param checkpoint A folder in which to save finished work.
+#' @param models A model, such as a [regression_model()], [resampling_model()] or [screen_model()].
+#'   Or a named list of models, as from [pilot_models()] or [factorial_models()].
+#' @param n The numbers of samples or cells to try.
+#' @param methods The names of built-in methods, which [study_method()] lists. Or a list that mixes
+#'   such names, results of [study_method()], and your own named functions. The default is the lasso
+#'   and ridge regression, or for a screen [fit_gsfa()] and the permutation test of [test_genes()].
+#' @param replicates The number of data sets to draw for each model and size.
+#' @param checkpoint A folder in which to save finished work, so that the study can be resumed.
 #' @param metrics A named list of your own metrics, to add to the built-in ones.
 #' @param folds The number of cross-validation folds.
-#' @param test_rows The number of fresh samples on which predictions are scored.
-#' @param only The numbers of the replicates to run, in place of all of them.
+#' @param test_rows The number of new samples on which predictions are scored.
+#' @param only Which replicates to run, by number. By default, all are run.
 #' @param specificity The specificity at which a two-class trait's `sensitivity` is scored.
 #' @inheritParams fit_penalized
-#' @return A tibble with a row for each fit, and the methods in [study_results]: `model`, any design
-#'   factors, `n`, `replicate`, `method`, a column for each metric, `converged`, `seed` (for
-#'   [simulate_data()]) and `error`, which is `NA` unless the fit failed.
+#' @return A tibble with a row for each fit. Its columns are `model`, any settings that were varied
+#'   in [factorial_models()], `n`, `replicate`, `method`, each metric, `converged`, `seed` (for
+#'   [simulate_data()]) and `error`, which is `NA` unless the fit failed. See [study_results] for
+#'   how to summarise and plot it.
 #' @examples
 #' model <- regression_model(cov_blocks(200, 20), beta_pattern(200, 10), snr = 3)
 #' top_gene <- function(x, y) {
