@@ -1,24 +1,29 @@
-#' Methods for gene programmes
+#' Tables and plots of gene programmes
+#'
+#' These functions work on the result of [gene_programmes()], whose help page defines the terms.
 #'
 #' @param x,object The result of [gene_programmes()].
-#' @param what Which table; see Value.
-#' @param count How many leading genes the plot shows, shared among the programmes. It shows at most
-#'   as many guides, and the ten strongest programmes.
+#' @param what Which table to give; see Value.
+#' @param count How many leading genes the plot shows, over all programmes together. It shows at
+#'   most as many guides, and at most the ten strongest programmes.
 #' @param ... Must be empty.
-#' @return `tidy()` gives a tibble:
-#' * `"guides"`: `programme`, `guide`, its `group` where that applies, its `effect`, and the
-#'   programme's `reproducibility`. An effect times a gene's loading is how far the guide moves that
-#'   gene through the programme, in the gene's standard deviations.
-#' * `"genes"`: `programme`, `gene` and `loading`, for the genes that vary. A programme's squared
-#'   loadings sum to 1, and its leading genes are mostly positive.
-#' * `"programmes"`: `programme`, its `reproducibility`, its `share` of the sum of squared shared
-#'   effects, and its leading `guides` and `genes` as text.
-#' * `"sets"`: `programme`, `set`, the number of its `genes` that were measured, the `direction` of
-#'   their loadings against the other genes', `p_value`, the `fdr` over the whole table, and the
-#'   set's three `leading` genes.
+#' @return `tidy()` gives one of these tibbles:
+#' * `"guides"` gives the `effect` of each `guide` on each `programme`, in each `group` if the fit
+#'   has groups, and the programme's `reproducibility`. Multiplying an effect by a gene's loading
+#'   gives how far the guide moves that gene through the programme, in standard deviations of the
+#'   gene.
+#' * `"genes"` gives the `loading` of each `gene` on each `programme`, for the genes that vary. A
+#'   programme's squared loadings sum to 1, and its sign is chosen so that its leading genes are
+#'   mostly positive.
+#' * `"programmes"` has a row for each `programme`. It gives its `reproducibility`, its `share` of
+#'   the sum of the squared shared effects, and its leading `guides` and `genes` as text.
+#' * `"sets"` has a row for each `programme` and gene `set`. It gives the number of the set's
+#'   `genes` that were measured, the `direction` in which their loadings differ from those of other
+#'   genes, the `p_value`, the false discovery rate `fdr` over the whole table, and the set's three
+#'   `leading` genes.
 #'
-#' `glance()` gives one row. `autoplot()` gives a ggplot of guides by programmes, beside the leading
-#' genes.
+#' `glance()` gives a one-row summary. `autoplot()` gives a ggplot of the guides' effects on the
+#' programmes, beside the loadings of the leading genes.
 #' @name programme_results
 #' @examples
 #' model <- screen_model(genes = 100, factors = 4, effect = c(1.5, 1))

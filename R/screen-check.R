@@ -1,30 +1,33 @@
 #' Check a screen before believing its calls
 #'
-#' Asks two questions whose answers are known. Control guides should change nothing, so each is
-#' tested as if it were a target, against the other controls. And a target should change its own
-#' gene. Both use the permutation test of [test_genes()].
+#' Asks two questions whose answers are known. First, control guides should change nothing, so each
+#' is tested against the other controls as if it were a real target. Second, the guides against a
+#' target should change that gene's own expression. Both checks use the permutation test of
+#' [test_genes()].
 #'
 #' @details
-#' The variance between guides is learnt without the guide that is being tested. With more than ten
-#' control guides they are tested a tenth at a time. A single control label is dealt into five
-#' parts, which checks the test but cannot show whether guides differ.
+#' The variation between control guides is estimated without the guide that is being tested. If
+#' there are more than ten control guides, they are tested a tenth at a time. If all the controls
+#' have one label, their cells are split into five parts. That still checks the test, but it cannot
+#' show whether the guides differ from each other.
 #'
-#' The controls pass when under 1% of their pairs with a gene are called. Each control guide has its
-#' own false discovery rate, over its genes, so that many quiet guides cannot hide one that acts.
-#' The targets' own genes were named in advance, so their rate is over those tests alone.
+#' The controls pass if under 1% of their tests (one for each guide and gene) are significant. The
+#' false discovery rate is computed separately for each control guide, so that many inert guides
+#' cannot hide one that has an effect. The targets' own genes were chosen in advance, so their false
+#' discovery rate is computed over those tests alone.
 #'
 #' @inheritParams fit_gsfa
-#' @param own_genes Each target's own gene, as a vector named by target or a table of the two. By
-#'   default it is the gene whose name is in the label, as in `"STAT1"`, `"STAT1g2"`, `"sgSTAT1"` or
-#'   `"STAT1_TSS"`.
+#' @param own_genes The gene that each target should change, as a vector named by target or as a
+#'   table with both columns. By default it is the gene whose name is in the label, as in `"STAT1"`,
+#'   `"STAT1g2"`, `"sgSTAT1"` or `"STAT1_TSS"`.
 #' @param x,object The result of `check_screen()`.
 #' @param what `"controls"` or `"targets"`. By default `tidy()` gives both, and `autoplot()` draws
 #'   the controls.
 #' @param ... Must be empty.
-#' @return A check, which prints its verdict. `tidy()` gives the columns of [test_genes()], and
-#'   `check`: `"control"` for a control guide and any gene, or `"target"` for a target and its own
-#'   gene. `autoplot()` draws the controls' p-values against those of chance, or each target's
-#'   effect on its own gene.
+#' @return An object that prints whether the screen passed. `tidy()` gives the same columns as
+#'   [test_genes()], and a column `check`. That is `"control"` for the test of a control guide on
+#'   any gene, and `"target"` for the test of a target on its own gene. `autoplot()` draws the
+#'   controls' p-values against those expected by chance, or each target's effect on its own gene.
 #' @examples
 #' set.seed(1) # synthetic counts, in which each target halves its own gene
 #' guide <- sample(c("gene1", "gene2", "NT1", "NT2", "NT3"), 1000, TRUE)

@@ -1,16 +1,19 @@
 #' How many factors?
 #'
-#' Compares the leading eigenvalues of the genes' correlation matrix with the largest that
-#' independent genes would give (the edge of the Marchenko-Pastur law). The suggestion is the number
-#' above it. Guides can act through factors too weak to show here, and spare factors do little harm
-#' to the total effects, so err on the high side.
+#' Suggests how many factors (sets of genes that move together) to use in [fit_gsfa()]. It counts
+#' the principal components that have more variance than independent genes could give by chance. In
+#' other words, it counts the eigenvalues of the genes' correlation matrix that lie above the edge
+#' of the Marchenko-Pastur distribution.
+#'
+#' If in doubt, use more factors. Guides can act through factors that are too weak to show here, and
+#' spare factors do little harm to the estimated total effects.
 #'
 #' @inheritParams fit_gsfa
-#' @param most The largest number to consider.
+#' @param most The largest number of factors to consider.
 #' @param object The result of `choose_factors()`.
 #' @param ... Must be empty.
-#' @return A tibble with `factor`, `eigenvalue`, the `noise` edge, and `keep`. `autoplot()` draws
-#'   it.
+#' @return A tibble with a row for each `factor`. It gives the `eigenvalue`, the largest that
+#'   `noise` would give, and whether to `keep` the factor. `autoplot()` draws it as a scree plot.
 #' @examples
 #' screen <- simulate_data(screen_model(genes = 200, factors = 5), 400, seed = 1)
 #' scree <- choose_factors(screen$y, most = 12)

@@ -1,26 +1,33 @@
-#' Methods for a GSFA fit
+#' Tables and plots from a GSFA fit
+#'
+#' These functions work on a guided sparse factor analysis (GSFA) from [fit_gsfa()], whose help page
+#' defines the terms.
 #'
 #' @param x,object A fit from [fit_gsfa()].
-#' @param what Which table or plot; see Value.
-#' @param count How many genes a plot shows: those with the strongest evidence or loadings. Of
-#'   guides, it shows the 40 strongest.
+#' @param what Which table or plot to give; see Value.
+#' @param count How many genes a plot shows. It picks those with the strongest evidence or loadings.
+#'   A plot shows at most the 40 strongest guides.
 #' @param ... Must be empty.
-#' @return `tidy()` gives a tibble, with a `group` column where that applies:
-#' * `"effects"`: `guide`, `gene`, the posterior mean total `effect`, `lfsr`, the `lower` and
-#'   `upper` ends of a 95% credible interval, and the part of the effect that is `direct`. The
-#'   interval takes the draws that are not zero as normal. A direct part can just offset a factor's
-#'   effect on a gene that does not follow it, so judge a gene by its total.
-#' * `"guides"`: `guide`, `factor`, `effect`, and `pip`, the posterior chance that it is not zero.
-#'   An unguided fit has Welch's `p_value` in place of `pip`.
-#' * `"loadings"`: `factor`, `gene`, `loading`, `pip`, and the factor's `stability`: the mean cosine
-#'   between its loadings and its partner's in each other chain. Interpret only factors above 0.9.
-#' * `"factors"`: `factor`, `cell` and its posterior mean `score`.
-#' * `"diagnostics"`: `guide`, `gene`, split `rhat` and the effective sample size `ess`. Both are
-#'   `NA` for an effect that was zero in every draw.
-#' * `"traces"`: `chain`, `iteration`, `quantity` and `value`, for at most 500 iterations.
+#' @return `tidy()` gives one of these tibbles, with a `group` column if the fit has groups:
+#' * `"effects"` has a row for each `guide` and `gene`. It gives the total `effect` (a posterior
+#'   mean), its local false sign rate `lfsr`, the `lower` and `upper` ends of its 95% credible
+#'   interval, and the part of it that is `direct`. The interval treats the nonzero draws as normal.
+#'   Judge a gene by its total effect, because a direct effect may only be cancelling that of a
+#'   factor which the gene does not follow.
+#' * `"guides"` gives the `effect` of each `guide` on each `factor`, and `pip`, the posterior
+#'   probability that it is not zero. A fit with `guided = FALSE` has the `p_value` of Welch's
+#'   t-test instead of `pip`.
+#' * `"loadings"` gives the `loading` and `pip` of each `gene` on each `factor`. It also gives the
+#'   factor's `stability`, which is the mean cosine similarity between its loadings and those of the
+#'   matching factor in each other chain. Interpret only the factors whose stability is above 0.9.
+#' * `"factors"` gives the posterior mean `score` of each `cell` on each `factor`.
+#' * `"diagnostics"` gives two measures of convergence for each `guide` and `gene`: the split `rhat`
+#'   and the effective sample size `ess`. Both are `NA` for an effect that was zero in every draw.
+#' * `"traces"` gives the `value` of each monitored `quantity` by `chain` and `iteration`, for at
+#'   most 500 iterations.
 #'
-#' `glance()` gives one row. `autoplot()` gives a ggplot of `"guides"`, `"effects"`, `"loadings"` or
-#' `"traces"`.
+#' `glance()` gives a one-row summary. `autoplot()` gives a ggplot of `"guides"`, `"effects"`,
+#' `"loadings"` or `"traces"`.
 #' @name gsfa_fit
 #' @examples
 #' model <- screen_model(genes = 100, factors = 4, effect = c(1, 0.6))

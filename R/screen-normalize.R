@@ -1,27 +1,36 @@
 #' Turn counts into residuals
 #'
-#' Compares each count with its cell's library size times its gene's share of all counts (Townes et
-#' al. 2019), keeps chosen genes, and regresses out covariates. Library sizes come from all genes.
-#' Cells with no counts are left out, with a message.
+#' Normalises the counts of a single-cell screen. Each count is compared with the count that would
+#' be expected from its cell's library size and its gene's share of all counts (Townes et al. 2019).
+#' The scaled difference is called a *residual*. The function can also select genes, and regress out
+#' covariates such as batch.
 #'
-#' Covariates are removed here without regard to guides. [fit_gsfa()] and [test_genes()] fit them
-#' again beside the guides, so a guide that is uneven over batches keeps its effect.
+#' Library sizes are computed from all the genes, including any that are not kept. Cells with no
+#' counts are left out, with a message.
 #'
-#' The residuals are not stored. The result refers to the sparse counts, and [fit_gsfa()] and
-#' [test_genes()] compute what they need a block of cells at a time.
+#' Covariates are removed here without regard to the guides. [fit_gsfa()] and [test_genes()] then
+#' fit them again together with the guides, so a guide that is unevenly spread over batches keeps
+#' its effect.
 #'
-#' @param counts Counts of cells by genes, in any of the forms in [omicsplan_inputs]. Corrected
-#'   counts may have decimals.
-#' @param covariates A vector or a table with a row for each cell, such as its batch, or names
-#'   of columns of `counts`. Text, factors and a few whole numbers are treated as categories.
-#' @param genes How many genes of highest deviance to keep, or their names, or a logical vector.
-#'   By default, all.
-#' @param type `"pearson"` or `"deviance"` residuals of the binomial model. The mean of a deviance
-#'   residual depends on the cell's depth, so a guide whose cells are shallower seems to act.
+#' To save memory, the residuals are not stored. The result refers to the sparse counts, and
+#' [fit_gsfa()] and [test_genes()] compute what they need for one block of cells at a time.
+#'
+#' @param counts The counts, with cells in rows and genes in columns, or in any other form in
+#'   [omicsplan_inputs]. Counts that have been corrected, such as for ambient RNA, may have
+#'   decimals.
+#' @param covariates Variables to adjust for, such as batch. Give a vector, a table with a row for
+#'   each cell, or the names of columns of `counts`. Text, factors, and whole numbers with few
+#'   distinct values are treated as categories.
+#' @param genes Which genes to keep. Give their names, a logical vector, or a number to keep that
+#'   many of the most variable genes (those with the highest deviance). By default all are kept.
+#' @param type `"pearson"` or `"deviance"` residuals, both from a binomial model. The mean of a
+#'   deviance residual depends on the cell's sequencing depth, so with those, a guide can seem to
+#'   have an effect only because its cells have fewer reads.
 #' @param x The result of `normalize_counts()`.
 #' @param ... Not used.
 #' @inheritParams fit_penalized
-#' @return Residuals, for which `as.matrix()`, `dim()` and `dimnames()` work.
+#' @return An object that stands for the residuals. `as.matrix()`, `dim()` and `dimnames()` work on
+#'   it.
 #' @references Townes, Hicks, Aryee and Irizarry (2019). Feature selection and dimension reduction
 #'   for single-cell RNA-Seq based on a multinomial model. *Genome Biology*.
 #' @examples
