@@ -44,7 +44,7 @@
 #' | Kind | How it is recognised | What is used |
 #' |---|---|---|
 #' | `"counts"` | Whole numbers with a long tail, or estimated counts | `log2(1 + CPM)` |
-#' | `"proportions"` | Skewed values, with equal totals in all samples | `log2(1 + per million)` |
+#' | `"proportions"` | Skewed values with equal sample totals | `log2(1 + value per million)` |
 #' | `"intensities"` | Other skewed values, none of them negative | `log2(1 + value / floor)` |
 #' | `"none"` | Anything else, or fewer than 20 features | The values as they are |
 #'
