@@ -8,6 +8,8 @@ news:
 reference:
   - title: Plan a study
     contents: [plan_sample_size, known_accuracy, plan_validation, plan_discovery, assay_model, discovery_results, plan_screen, plan_results]
+  - title: From a plan to a grant
+    contents: [write_report, run_app, plan_summary]
   - title: Fit
     contents:
       - fit_penalized

@@ -86,7 +86,7 @@ check_data <- function(
       data
     },
     omicsplan_message = function(condition) {
-      record$notes <- c(record$notes, gsub("\\s+", " ", cli::ansi_strip(condition$message[1])))
+      record$notes <- c(record$notes, note_of(condition))
       invokeRestart("muffleMessage")
     },
     omicsplan_finding = function(condition) {
@@ -152,7 +152,12 @@ tidy.omicsplan_data_check <- function(x, what = "checks", ...) {
 
 #' @export
 print.omicsplan_data_check <- function(x, ...) {
-  say(
+  lapply(check_words(x), say)
+  invisible(x)
+}
+
+check_words <- function(x) {
+  opening <- paste0(
     "Read ",
     commas(nrow(x$samples)),
     " samples",
@@ -165,10 +170,12 @@ print.omicsplan_data_check <- function(x, ...) {
     "."
   )
   found <- x$checks[x$checks$status == "found", ]
-  lapply(paste("*", x$notes, recycle0 = TRUE), say)
-  say(sum(x$checks$status == "passed"), " of ", nrow(x$checks), " checks passed.")
-  lapply(paste0("* ", found$check, ": ", found$finding, " ", found$remedy, recycle0 = TRUE), say)
-  invisible(x)
+  c(
+    opening,
+    paste("*", x$notes, recycle0 = TRUE),
+    paste(sum(x$checks$status == "passed"), "of", nrow(x$checks), "checks passed."),
+    paste0("* ", found$check, ": ", found$finding, " ", found$remedy, recycle0 = TRUE)
+  )
 }
 
 #' @rdname check_data

@@ -3,39 +3,7 @@
 # `forecasts` and `answer` are those of the `chosen` scenario: for the first fold change, the
 # cheapest, or without costs the first.
 forecast_discovery <- function(model, scenarios, n, goal, threads) {
-  step <- model$layout$step
-  between <- step * round(geometric_sizes(range(n), 16) / step)
-  sizes <- as.integer(sort(union(n, between[between > min(n) & between < max(n)])))
-  signal <- if (!model$is_stated) model$p_value <= signal_level
-  lowest <- if (isFALSE(signal)) lowest_without_signal else 0.1
-  of_scenario <- function(scenario) {
-    draws <- (if (model$is_stated) stated_draws else estimated_draws)(
-      scenario,
-      sizes,
-      model,
-      threads
-    )
-    draws$genes <- round(draws$genes)
-    own <- if (model$is_stated) "power" else "genes"
-    table <- forecast_table(list(test = draws), sizes, goal, "median", own, lowest)
-    answer <- answer_target(table, goal, !isFALSE(signal))
-    ends <- c("n", "n_lower", "n_upper")
-    answer[ends] <- lapply(answer[ends], in_steps, step, range(n))
-    price <- subject_price(scenario, model$layout, goal$costs)
-    list(
-      table = new_table(
-        n = table$n,
-        !!!scenario,
-        !!!table[-1],
-        cost = if (!is.null(price)) price * table$n
-      ),
-      answer = new_table(!!!answer, !!!scenario, cost = if (!is.null(price)) price * answer$n),
-      bought = if (!is.null(goal$budget)) {
-        within_budget(table, scenario, price, step, goal$budget, names(goal$target) %||% own)
-      }
-    )
-  }
-  parts <- lapply(vctrs::vec_chop(scenarios), of_scenario)
+  parts <- lapply(vctrs::vec_chop(scenarios), forecast_scenario, model, n, goal, threads)
   gather <- function(name) vctrs::vec_rbind(!!!lapply(parts, `[[`, name))
   answers <- gather("answer")
   is_solved <- isTRUE(attr(scenarios, "solved"))
@@ -53,7 +21,7 @@ forecast_discovery <- function(model, scenarios, n, goal, threads) {
     bought = if (!is.null(goal$budget)) gather("bought"),
     is_solved = is_solved,
     model = model[setdiff(names(model), "about")],
-    signal = signal,
+    signal = discovery_signal(model),
     p_value = model[["p_value"]],
     test = model[["test"]]
   )
@@ -75,6 +43,37 @@ forecast_discovery <- function(model, scenarios, n, goal, threads) {
     )
   }
   plan
+}
+
+discovery_signal <- function(model) if (!model$is_stated) model$p_value <= signal_level
+
+# One scenario's `table` of forecasts, its `answer`, and what a budget has `bought`.
+forecast_scenario <- function(scenario, model, n, goal, threads) {
+  step <- model$layout$step
+  between <- step * round(geometric_sizes(range(n), 16) / step)
+  sizes <- as.integer(sort(union(n, between[between > min(n) & between < max(n)])))
+  signal <- discovery_signal(model)
+  lowest <- if (isFALSE(signal)) lowest_without_signal else 0.1
+  draws <- (if (model$is_stated) stated_draws else estimated_draws)(scenario, sizes, model, threads)
+  draws$genes <- round(draws$genes)
+  own <- if (model$is_stated) "power" else "genes"
+  table <- forecast_table(list(test = draws), sizes, goal, "median", own, lowest)
+  answer <- answer_target(table, goal, !isFALSE(signal))
+  ends <- c("n", "n_lower", "n_upper")
+  answer[ends] <- lapply(answer[ends], in_steps, step, range(n))
+  price <- subject_price(scenario, model$layout, goal$costs)
+  list(
+    table = new_table(
+      n = table$n,
+      !!!scenario,
+      !!!table[-1],
+      cost = if (!is.null(price)) price * table$n
+    ),
+    answer = new_table(!!!answer, !!!scenario, cost = if (!is.null(price)) price * answer$n),
+    bought = if (!is.null(goal$budget)) {
+      within_budget(table, scenario, price, step, goal$budget, names(goal$target) %||% own)
+    }
+  )
 }
 
 planned_power <- function(goal) {

@@ -24,6 +24,7 @@
 #' plan_discovery(assay_model(cv = 0.4, reads = 2e7), fold_change = 2, target = c(power = 0.8))
 #' @export
 assay_model <- function(reference = NULL, cv = NULL, genes = NULL, reads = NULL) {
+  code <- repeating_code("assay_model")
   references <- tibble::as_tibble(stored_table("assay-references.csv"))
   if (is.null(reference) && is.null(cv)) {
     if (!is.null(genes) || !is.null(reads)) {
@@ -53,6 +54,7 @@ assay_model <- function(reference = NULL, cv = NULL, genes = NULL, reads = NULL)
     refuse("The reference {.val {name}} is not of counts, so it has no {.arg reads}.")
   }
   model$genes <- genes
+  model$code <- code
   model$planned_reads <- if (!is.null(reads)) read_reads(reads, model, single = TRUE)
   structure(
     if (is.null(cv)) model else with_cv(model, check_number(cv, 0, 5, open = "lower")),

@@ -106,6 +106,7 @@ plan_discovery <- function(
   budget = NULL,
   features = "features"
 ) {
+  code <- repeating_code("plan_discovery", c("x", "y", "subject"))
   goal <- read_goal(target, assurance, c("genes", "power"))
   goal$fdr <- check_number(fdr, 0, 0.5, open = "lower")
   goal$features <- read_features(features)
@@ -129,14 +130,25 @@ plan_discovery <- function(
     }
     assay_discovery(x, design)
   } else {
-    pilot <- read_discovery_pilot(x, y, assay, covariates, subject, transform, paired, threads)
+    pilot <- remembered(
+      with_notes,
+      read_discovery_pilot,
+      x,
+      y,
+      assay,
+      covariates,
+      subject,
+      transform,
+      paired,
+      threads
+    )
     pilot_discovery(pilot, design, threads)
   }
   n <- discovery_sizes(n, model)
   scenarios <- read_scenarios(fold_change, reads, cells, model, goal, n, threads)
   plan <- forecast_discovery(model, scenarios, n, goal, threads)
   new_sample_plan(
-    c(plan, model$about),
+    c(plan, model$about, code = code),
     goal,
     n,
     trait_name(y, substitute(y)),
@@ -167,7 +179,7 @@ pilot_discovery <- function(pilot, design, threads, constants = discovery_consta
   shows_pairs <- paired && pilot$pairs
   refuse_design(pilot, design, paired && !shows_pairs)
   fitted <- discovery_design(pilot, shows_pairs)
-  evidence <- pilot_variances(pilot, fitted, threads, constants)
+  evidence <- remembered(pilot_variances, pilot, fitted, threads, constants)
   about <- if (pilot$has_trait) {
     describe_pilot(pilot, evidence$genes)
   } else {
@@ -177,6 +189,7 @@ pilot_discovery <- function(pilot, design, threads, constants = discovery_consta
     pilot$samples,
     if (!is.null(pilot[["subjects"]])) count_subjects(pilot)
   )
+  about$reading <- describe_reading(pilot)
   about$correlation <- if (paired && !shows_pairs) stated_correlation(design)
   model <- c(
     design,
@@ -193,7 +206,7 @@ pilot_discovery <- function(pilot, design, threads, constants = discovery_consta
   }
   # A paired pilot is tested in its pairs, whatever the study will be.
   tested <- if (pilot$pairs && !shows_pairs) discovery_design(pilot, TRUE) else fitted
-  found <- summarise_association(associate_genes(pilot, threads, tested))
+  found <- summarise_association(remembered(associate_genes, pilot, threads, tested))
   with_own_effects(c(model, found[c("p_value", "test")]), found$dimension, constants)
 }
 

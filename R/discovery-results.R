@@ -167,6 +167,7 @@ autoplot.omicsplan_discovery_plan <- function(object, metric = NULL, ...) {
   plot_forecasts(table, along, metric, paste0(metric, "_lower"), paste0(metric, "_upper")) +
     target_marks(object, metric, named) +
     list(
+      assured_line(object, metric, table),
       if (length(groups) > 1) ggplot2::facet_wrap("panel"),
       if (!is.null(object$budget)) {
         ggplot2::geom_vline(xintercept = object$budget, colour = "grey30")
@@ -186,7 +187,8 @@ autoplot.omicsplan_discovery_plan <- function(object, metric = NULL, ...) {
       caption = paste0(
         "Bands: 80% intervals.",
         if (!is.null(object$target)) " Dashed: the target.",
-        if (!is.null(object$budget)) " Solid: the budget."
+        if (!is.null(object$budget)) " Solid: the budget.",
+        assured_caption(object, metric)
       )
     )
 }

@@ -70,11 +70,12 @@ new_table <- function(...) {
   tibble::new_tibble(do.call(vctrs::vec_recycle_common, lapply(columns, unname)))
 }
 
+package_file <- function(...) system.file(..., package = "omicsplan", mustWork = TRUE)
+
 # A table that a script in inst/bench wrote. It is read once.
 stored_table <- function(file) {
   if (is.null(the$tables[[file]])) {
-    path <- system.file("extdata", file, package = "omicsplan", mustWork = TRUE)
-    the$tables[[file]] <- utils::read.csv(path)
+    the$tables[[file]] <- utils::read.csv(package_file("extdata", file))
   }
   the$tables[[file]]
 }

@@ -29,6 +29,7 @@ known_accuracy <- function(
   cases = NULL,
   events = NULL
 ) {
+  code <- repeating_code("known_accuracy")
   values <- Filter(Negate(is.null), list(r2 = r2, auc = auc, concordance = concordance))
   if (length(values) != 1) {
     refuse("Give one of {.arg r2}, {.arg auc} and {.arg concordance}.")
@@ -51,7 +52,8 @@ known_accuracy <- function(
       family = family,
       accuracy = stats::setNames(value, metric),
       n = n,
-      shares = forecast$shares(y)
+      shares = forecast$shares(y),
+      code = code
     ),
     class = "omicsplan_known"
   )

@@ -1,18 +1,26 @@
 # A plan from a pilot: its evidence, turned into one set of draws for every metric and method.
 
-plan_from_pilot <- function(pilot, known, n, goal, methods, threads) {
+examine_pilot <- function(pilot, methods, specificity, threads) {
   pilot <- checked_pilot(pilot)
   model <- new_resampling_model(pilot, threads)
   model$sites <- pilot[["sites"]]
   model <- in_own_order(model)
-  evidence <- pilot_evidence(model, methods, goal$specificity, threads)
+  evidence <- pilot_evidence(model, methods, specificity, threads)
+  about <- c(describe_pilot(pilot, evidence$genes), list(reading = describe_reading(pilot)))
+  list(model = model, evidence = evidence, about = about)
+}
+
+plan_from_pilot <- function(pilot, known, n, goal, methods, threads) {
+  examined <- remembered(examine_pilot, pilot, methods, goal$specificity, threads)
+  model <- examined$model
+  evidence <- examined$evidence
   plan <- forecast_pilot(evidence, model, known, n, goal, methods, curve_constants())
   chosen <- plan$answer$method
   plan$held_out <- evidence$held_out[[chosen]]
   if (!is.null(model[["sites"]])) {
     plan$sites <- site_accuracies(model, methods[[chosen]], chosen, goal$specificity, threads)
   }
-  c(plan, describe_pilot(pilot, evidence$genes))
+  c(plan, examined$about)
 }
 
 # Splits follow the rows, so these are put in an order that depends only on their values.

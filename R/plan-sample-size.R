@@ -127,13 +127,27 @@ plan_sample_size <- function(
   site = NULL,
   features = "features"
 ) {
+  if (inherits(x, "omicsplan_model")) {
+    seed <- resolve_seed(seed)
+  }
+  code <- repeating_code("plan_sample_size", c("x", "y", "subject", "site"))
   is_pilot <- !inherits(x, "omicsplan_model") && !is_known(x)
   if (!is_pilot) {
     check_stands_alone(x, list(y, covariates, subject, known, site), !missing(methods))
   }
   methods <- read_methods(methods, screen = FALSE)
   source <- if (is_pilot) {
-    read_regression(x, y, assay, covariates, subject, transform, site = site)
+    remembered(
+      with_notes,
+      read_regression,
+      x,
+      y,
+      assay,
+      covariates,
+      subject,
+      transform,
+      site = site
+    )
   } else {
     x
   }
@@ -147,9 +161,9 @@ plan_sample_size <- function(
     plan_from_known(x, n, goal)
   } else {
     n <- read_sizes(n, 25 * 2^(0:6))
-    plan_from_model(source, n, goal, methods, replicates, resolve_seed(seed), threads)
+    plan_from_model(source, n, goal, methods, replicates, seed, threads)
   }
-  new_sample_plan(plan, goal, n, trait_name(y, substitute(y)))
+  new_sample_plan(c(plan, code = code), goal, n, trait_name(y, substitute(y)))
 }
 
 check_stands_alone <- function(x, of_pilot, has_methods) {
@@ -185,12 +199,14 @@ new_sample_plan <- function(plan, goal, n, trait_name, class = NULL) {
   )
 }
 
-# A column's name, from `"age"` or from `sheet$age`.
+# A column's name, from `"age"`, from `sheet$age`, or from a sheet of ids and the trait.
 trait_name <- function(y, typed) {
   if (rlang::is_string(y)) {
     y
   } else if (rlang::is_call(typed, "$")) {
     as.character(typed[[3]])
+  } else if (is.data.frame(y) && ncol(y) == 2) {
+    names(y)[if (anyDuplicated(y[[1]]) > 0) 1 else 2]
   }
 }
 

@@ -59,6 +59,8 @@ plan_screen <- function(
   budget = NULL,
   features = "features"
 ) {
+  seed <- resolve_seed(seed)
+  code <- repeating_code("plan_screen")
   features <- read_features(features)
   cells <- sort(unique(check_counts(cells, lower = 2, upper = 1e7)))
   power <- check_number(power, 0, 1, open = "lower")
@@ -100,7 +102,8 @@ plan_screen <- function(
       guide_rate = mean(model$guide_rate),
       costs = costs,
       budget = budget,
-      features = features
+      features = features,
+      code = code
     ),
     class = c("omicsplan_screen_plan", "omicsplan_plan")
   )

@@ -65,6 +65,7 @@ plan_validation <- function(
   cases = NULL,
   specificity = NULL
 ) {
+  code <- repeating_code("plan_validation")
   if (!is.null(specificity)) {
     specificity <- check_number(specificity, 0, 1, open = c("lower", "upper"))
   }
@@ -86,13 +87,10 @@ plan_validation <- function(
     width <- stats::setNames(0.1, forecast$metrics[1])
   }
   assurance <- read_assurance(assurance)
-  criteria <- Map(
-    validation_criterion,
-    rep(c("width", "above"), c(length(width), length(above))),
-    names(c(width, above)),
-    c(width, above),
-    list(model),
-    list(assurance)
+  criteria <- list(
+    criterion = rep(c("width", "above"), c(length(width), length(above))),
+    metric = names(c(width, above)),
+    value = c(width, above)
   )
   structure(
     c(
@@ -101,13 +99,28 @@ plan_validation <- function(
         names(model)
       )],
       list(
-        criteria = vctrs::vec_rbind(!!!unname(criteria)),
+        criteria = validation_criteria(criteria, model, assurance),
+        validated = model,
+        reading = x[["reading"]],
+        code = code,
         assurance = assurance,
         version = package_version_text()
       )
     ),
     class = c("omicsplan_validation_plan", "omicsplan_plan")
   )
+}
+
+validation_criteria <- function(criteria, model, assurance) {
+  rows <- Map(
+    validation_criterion,
+    criteria$criterion,
+    criteria$metric,
+    criteria$value,
+    list(model),
+    list(assurance)
+  )
+  vctrs::vec_rbind(!!!unname(rows))
 }
 
 interval_quantile <- stats::qnorm(0.975)

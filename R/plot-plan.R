@@ -23,7 +23,6 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   metric <- check_choice(metric %||% plan_metric(object), plan_metrics(object))
   observed <- metric %in% names(object$observed)
   targeted <- identical(metric, names(object$target))
-  assured <- targeted && !is.null(object$assurance) && length(object$n) > 1
   answer <- object$answer
   plot_forecasts(
     object$forecasts,
@@ -34,15 +33,7 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
   ) +
     list(
       if (observed) ggplot2::geom_point(data = object$observed, na.rm = TRUE),
-      if (assured) {
-        best <- object$forecasts[object$forecasts$method == answer$method, ]
-        ggplot2::geom_line(
-          ggplot2::aes(y = .data$assured),
-          best,
-          linetype = "dotted",
-          colour = "black"
-        )
-      },
+      assured_line(object, metric, object$forecasts[object$forecasts$method == answer$method, ]),
       if (length(unique(object$forecasts$method)) == 1) {
         ggplot2::guides(colour = "none", fill = "none")
       }
@@ -54,9 +45,26 @@ autoplot.omicsplan_sample_plan <- function(object, metric = NULL, ...) {
         "Band: 80% interval.",
         if (observed) " Points: the pilot's own scores.",
         if (targeted) " Dashed: the target.",
-        if (assured) paste("\nDotted: what", stated_percent(object$assurance), "of studies reach.")
+        assured_caption(object, metric)
       )
     )
+}
+
+shows_assurance <- function(plan, metric) {
+  identical(metric, names(plan$target)) && !is.null(plan$assurance) && length(plan$n) > 1
+}
+
+# With assurance it is this line, and not the forecast, that meets the target at the plan's size.
+assured_line <- function(plan, metric, data) {
+  if (shows_assurance(plan, metric)) {
+    ggplot2::geom_line(ggplot2::aes(y = .data$assured), data, linetype = "dotted", linewidth = 0.7)
+  }
+}
+
+assured_caption <- function(plan, metric) {
+  if (shows_assurance(plan, metric)) {
+    paste("\nDotted: what", stated_percent(plan$assurance), "of studies reach.")
+  }
 }
 
 # The target, and the place `along` the axis at which it is met.

@@ -38,13 +38,15 @@ local({
     "recover_study",
     "regression_model",
     "resampling_model",
+    "run_app",
     "run_study",
     "screen_model",
     "simulate_data",
     "study_network",
     "study_screen",
     "study_sparsity",
-    "test_genes"
+    "test_genes",
+    "write_report"
   )
   for (name in entries) {
     body(package[[name]]) <- call("with_memory_errors", body(package[[name]]))

@@ -29,6 +29,7 @@ if [ "$1" = develop ]; then
   need clang-tidy clang-tidy llvm
   need pandoc pandoc pandoc
   need qpdf qpdf qpdf
+  need chromium chromium
 fi
 if [ "$1" = cross ]; then
   need aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
