@@ -85,6 +85,12 @@ pilot_arguments <- function(input, files) {
   }
   Filter(
     length,
-    list(quote(x), y = y, subject = columns("subject"), covariates = columns("covariates"))
+    list(
+      if (length(input$overruled) > 0) call("overrule", quote(x), input$overruled) else quote(x),
+      y = y,
+      subject = columns("subject"),
+      covariates = columns("covariates"),
+      transform = setdiff(input$transform, "auto")
+    )
   )
 }

@@ -14,11 +14,26 @@ app_page <- function() {
     shiny::h1("How many samples do I need?"),
     shiny::radioButtons("question", "What will the study do?", questions, inline = TRUE),
     shiny::sidebarLayout(
-      shiny::sidebarPanel(data_inputs(), discovery_inputs(), predictor_inputs(), shared_inputs()),
+      shiny::sidebarPanel(
+        shown_if(
+          "input.question != 'discover'",
+          choice_input("metric", "What do you predict?", outcome_metrics)
+        ),
+        data_inputs(),
+        discovery_inputs(),
+        predictor_inputs(),
+        shared_inputs()
+      ),
       shiny::mainPanel(answer_outputs())
     )
   )
 }
+
+outcome_metrics <- c(
+  "Two classes (AUC)" = "auc",
+  "A number (R-squared)" = "r2",
+  "Survival (concordance)" = "concordance"
+)
 
 # Shown only while a condition in JavaScript holds.
 shown_if <- function(condition, ...) shiny::conditionalPanel(condition, ...)
@@ -35,6 +50,11 @@ number_input <- function(id, label, value, step, help = NULL) {
 }
 
 data_inputs <- function() {
+  kinds <- c("auto", names(measurement_kinds))
+  names(kinds) <- capitalise(c(
+    "tell from the values",
+    vapply(measurement_kinds, `[[`, "", "label")
+  ))
   upload <- function(id, label) {
     shiny::fileInput(id, label, accept = c(".csv", ".tsv", ".txt", ".xlsx", ".xls"))
   }
@@ -120,11 +140,6 @@ discovery_inputs <- function() {
 }
 
 predictor_inputs <- function() {
-  outcomes <- c(
-    "Two classes (AUC)" = "auc",
-    "A number (R-squared)" = "r2",
-    "Survival (concordance)" = "concordance"
-  )
   # Each measure has boxes of its own, since a good value of one is absurd for another.
   of_metric <- function(metric, known, target) {
     noun <- metric_noun(metric)
@@ -148,8 +163,7 @@ predictor_inputs <- function() {
   }
   shown_if(
     "input.question != 'discover'",
-    choice_input("metric", "What do you predict?", outcomes),
-    unname(Map(of_metric, outcomes, c(0.85, 0.4, 0.72), c(0.8, 0.3, 0.68))),
+    unname(Map(of_metric, outcome_metrics, c(0.85, 0.4, 0.72), c(0.8, 0.3, 0.68))),
     shown_if(
       "input.source == 'none'",
       shown_if(

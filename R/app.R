@@ -71,7 +71,7 @@ failure_box <- function(failure) {
   shiny::div(
     class = "alert alert-warning",
     role = "alert",
-    cli::ansi_strip(rlang::cnd_message(failure))
+    in_plain_names(cli::ansi_strip(rlang::cnd_message(failure)))
   )
 }
 
@@ -110,7 +110,10 @@ show_reading <- function(output, plan, checked, files) {
     if (rlang::is_condition(checked())) {
       return(shiny::p("The files could not be read, for the reason above."))
     }
-    list(lapply(check_words(checked()), shiny::p), shiny::plotOutput("samples", height = 340))
+    list(
+      lapply(sub("^[*] ", "", in_plain_names(check_words(checked()))), shiny::p),
+      shiny::plotOutput("samples", height = 340)
+    )
   })
   output$samples <- shiny::renderPlot(
     autoplot(shiny::req(if (!rlang::is_condition(checked())) checked())),

@@ -42,7 +42,11 @@ with_notes <- function(read, ...) {
   data
 }
 
-note_of <- function(condition) gsub("\\s+", " ", cli::ansi_strip(condition$message[1]))
+# What a message says was done, without its hints.
+note_of <- function(condition) {
+  text <- sub("\n(i|\u2139) .*", "", cli::ansi_strip(condition$message[1]))
+  gsub("\\s+", " ", text)
+}
 
 describe_reading <- function(pilot) list(kind = pilot$measurement$kind, notes = pilot[["notes"]])
 

@@ -151,12 +151,27 @@ reading_words <- function(plan) {
       "."
     )
   } else if (!is.null(plan[["samples"]])) {
-    c(pilot_reading(plan), reading$notes)
+    c(pilot_reading(plan), in_plain_names(reading$notes))
   } else if (!is.null(plan[["known"]])) {
     paste0("No pilot data were used. The plan rests on ", known_words(plan$known), ".")
   } else {
     "No pilot data were used."
   }
+}
+
+# For readers who never saw the arguments.
+in_plain_names <- function(text) {
+  nouns <- c(
+    x = "table",
+    y = "outcome",
+    subject = "column of subjects",
+    covariates = "sheet of covariates"
+  )
+  for (arg in names(nouns)) {
+    text <- gsub(paste0("(^|[.*] )`", arg, "`"), paste0("\\1The ", nouns[[arg]]), text)
+    text <- gsub(paste0("`", arg, "`"), paste("the", nouns[[arg]]), text, fixed = TRUE)
+  }
+  text
 }
 
 pilot_reading <- function(plan) {
