@@ -36,7 +36,7 @@ test-core:
 install:
 	@sh tools/setup.sh run
 	@echo "Installing into .library/. The first time, compiling takes a few minutes."
-	@$(PARALLEL) R CMD INSTALL --library="$(LIBRARY)" .
+	@$(PARALLEL) R CMD INSTALL --strip --library="$(LIBRARY)" .
 
 lint: install
 	sh tools/setup.sh develop

@@ -12,7 +12,7 @@ cat >"$folder/Makevars" <<'FLAGS'
 CXX17FLAGS = -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined \
   -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS
-OMICSPLAN_STRIP= R_MAKEVARS_USER="$folder/Makevars" \
+R_MAKEVARS_USER="$folder/Makevars" \
   R CMD INSTALL --no-test-load --library="$folder/library" "$folder/omicsplan"
 
 # R itself is not instrumented, so the runtime is loaded first, and R's own leaks are not ours.

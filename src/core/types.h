@@ -1,8 +1,9 @@
 // The matrix types of the core. Samples are rows, and storage is by column, as in R.
 #pragma once
 
-#include <Eigen/Core>
 #include <vector>
+
+#include "core/eigen.h"
 
 namespace omicsplan {
 

@@ -1,7 +1,7 @@
 // Many classes, from 0 up, with a link for each: the symmetric multinomial.
-#include <Eigen/Cholesky>
 #include <cmath>
 
+#include "core/eigen_modules.h"
 #include "core/family/family.h"
 #include "core/linalg/kernels.h"
 

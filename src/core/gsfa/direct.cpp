@@ -4,10 +4,10 @@
 // so that an effect can pass between a factor and single genes in one step.
 #include "core/gsfa/direct.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
+#include "core/eigen_modules.h"
 #include "core/gsfa/conjugate.h"
 #include "core/linalg/products.h"
 #include "core/parallel.h"

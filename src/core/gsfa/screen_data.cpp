@@ -1,10 +1,10 @@
 #include "core/gsfa/screen_data.h"
 
-#include <Eigen/SparseCore>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "core/eigen_modules.h"
 #include "core/linalg/cholesky.h"
 #include "core/linalg/standardize.h"
 #include "core/parallel.h"

@@ -1,9 +1,9 @@
 #include "core/linalg/active_set.h"
 
-#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 
+#include "core/eigen_modules.h"
 #include "core/parallel.h"
 
 namespace omicsplan {

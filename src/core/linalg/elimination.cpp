@@ -1,10 +1,9 @@
 #include "core/linalg/elimination.h"
 
-#include <Eigen/OrderingMethods>
-#include <Eigen/SparseCore>
 #include <algorithm>
 #include <numeric>
 
+#include "core/eigen_modules.h"
 #include "core/linalg/products.h"
 #include "core/parallel.h"
 

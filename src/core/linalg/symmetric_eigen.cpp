@@ -1,11 +1,11 @@
 #include "core/linalg/symmetric_eigen.h"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
+#include "core/eigen_modules.h"
 #include "core/linalg/kernels.h"
 #include "core/parallel.h"
 #include "core/random.h"

@@ -3,10 +3,10 @@
 // step costs two passes over the design, however many folds and penalties there are.
 #include "core/penalized/ridge.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
+#include "core/eigen_modules.h"
 #include "core/parallel.h"
 
 namespace omicsplan {
