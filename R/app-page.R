@@ -82,6 +82,11 @@ data_inputs <- function() {
         "Columns to adjust for, such as batch",
         NULL,
         multiple = TRUE
+      ),
+      shiny::tags$details(
+        shiny::tags$summary("If the data were misread"),
+        choice_input("transform", "What the table holds", kinds),
+        shiny::selectInput("overruled", "Checks to overrule", names(data_checks()), multiple = TRUE)
       )
     )
   )

@@ -182,7 +182,7 @@ pilot_reading <- function(plan) {
     if (!is.null(plan[["subjects"]])) paste(" from", counted(plan$subjects, "subject")),
     if (!is.null(plan[["genes"]])) paste(", with", feature_count(plan), "that vary"),
     ".",
-    if (!is.null(reading)) paste0(" The values were read as ", kind_of(reading)$label, "."),
+    if (!is.null(reading)) paste0(" The table was read as ", kind_of(reading)$label, "."),
     if (length(plan[["classes"]]) > 0) paste0(" The groups are ", some(plan$classes, 10), "."),
     if (length(plan[["wild"]]) > 0) {
       paste0(" Left out, as far from all other samples: ", some(plan$wild), ".")

@@ -30,7 +30,7 @@ with their names in the first row and column.
 such as the group, the subject and the batch.
 }
 
-The page needs the packages shiny, rmarkdown, data.table and readxl.
+The page needs the packages shiny, rmarkdown and readxl.
 }
 \examples{
 \dontshow{if (interactive()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
