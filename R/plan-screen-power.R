@@ -95,7 +95,7 @@ pilot_differences <- function(model) {
     Map(function(sum, count) by_column(sum, 1 / pmax(count, 1)), sums, counts)
   }
 
-  quiet <- pilot_variances(model)
+  quiet <- screen_variances(model)
   means <- side_means(model$planted)
   # A count's variance follows its mean.
   own <- quiet$variance * pmax(1 + means$own / quiet$roots, 0.01)
@@ -119,7 +119,7 @@ pilot_differences <- function(model) {
 
 # Each gene's variance in the pilot's cells on which no guide acts, and its residual_roots().
 # Thinning keeps a Pearson residual's Poisson variance of 1, and a share of the rest.
-pilot_variances <- function(model) {
+screen_variances <- function(model) {
   pilot <- model$pilot
   if (is.matrix(pilot$values)) {
     return(list(variance = apply(pilot$values, 2, stats::var), roots = Inf))

@@ -107,7 +107,8 @@ graph_caption <- function(edges, all, stable, shown, count) {
     commas(count),
     " genes.",
     if (length(stable) == 0 && !anyNA(all$stability)) " None of them is stable.",
-    "\nLarger genes have more edges, and are named where there is room. Dashed: a negative partial correlation."
+    "\nLarger points have more edges, and hubs are named where there is room.",
+    if (any(edges$partial_correlation < 0)) "\nDashed: a negative partial correlation."
   )
 }
 

@@ -12,7 +12,7 @@ plot_forecasts <- function(data, x, y, lower, upper) {
     } else {
       ggplot2::geom_pointrange(ends, position = ggplot2::position_dodge(0.03), na.rm = TRUE)
     }) +
-    ggplot2::scale_x_log10(labels = commas) +
+    ggplot2::scale_x_log10(labels = commas, expand = ggplot2::expansion(0.07)) +
     ggplot2::labs(colour = "Method", fill = "Method")
 }
 
