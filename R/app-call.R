@@ -3,6 +3,7 @@
 
 page_call <- function(input, files) {
   number <- function(id, scale = 1) page_number(input, id) * scale
+  share <- function(id) page_share(page_number(input, id))
   pilot <- if (input$source == "pilot") pilot_arguments(input, files)
   assurance <- if (input$assurance != "half") as.double(input$assurance)
   call_of <- function(name, ...) as.call(c(as.name(name), Filter(Negate(is.null), c(...))))
@@ -12,10 +13,10 @@ page_call <- function(input, files) {
       "plan_discovery",
       pilot %||% list(call("assay_model", input$reference)),
       list(
-        target = if (is_own) c(genes = number("genes")) else c(power = number("power", 0.01)),
-        fdr = number("fdr", 0.01),
+        target = if (is_own) c(genes = number("genes")) else c(power = share("power")),
+        fdr = share("fdr"),
         fold_change = if (!is_own) number("fold_change"),
-        changed = if (!is_own) number("changed", 0.01),
+        changed = if (!is_own) share("changed"),
         paired = if (is.null(pilot) && input$paired) number("correlation"),
         reads = if (!is.na(input$reads)) number("reads", 1e6),
         assurance = assurance,
@@ -25,11 +26,14 @@ page_call <- function(input, files) {
   }
   measure <- function(id) stats::setNames(number(paste0(id, "_", input$metric)), input$metric)
   known <- function(...) {
-    share <- forecast_of(list(family = family_with_metric(input$metric)))$counted[1]
-    share <- if (length(share) > 0 && !is.na(share)) {
-      stats::setNames(list(number("share", 0.01)), share)
+    if (input$metric == "accuracy") {
+      refuse("A predictor of three or more classes can be planned only from a pilot.")
     }
-    call_of("known_accuracy", as.list(measure("known")), list(...), share)
+    counts <- forecast_of(list(family = family_with_metric(input$metric)))$counted[1]
+    counts <- if (length(counts) > 0 && !is.na(counts)) {
+      stats::setNames(list(share("share")), counts)
+    }
+    call_of("known_accuracy", as.list(measure("known")), list(...), counts)
   }
   building <- function(source, ...) {
     call_of(
@@ -56,6 +60,15 @@ page_number <- function(input, id) {
   as.double(value)
 }
 
+page_share <- function(percentage) {
+  if (percentage > 0 && percentage < 1) {
+    refuse(
+      "A box for a percentage holds {percentage}. For {100 * percentage}%, type {100 * percentage}."
+    )
+  }
+  percentage / 100
+}
+
 # The table, and the sheet's columns that were chosen, each with the samples' names.
 pilot_arguments <- function(input, files) {
   lapply(Filter(rlang::is_condition, files), rlang::cnd_signal)
@@ -72,7 +85,10 @@ pilot_arguments <- function(input, files) {
   }
   y <- columns("trait")
   if (is.null(y) && (input$question != "discover" || input$effects == "own")) {
-    refuse("Upload a sample sheet, and choose the column that holds the groups or the outcome.")
+    refuse(c(
+      "Choose the column of the sample sheet that holds the groups or the outcome.",
+      i = if (is.null(sheet)) "Upload the sheet first." else "Its columns are {some(offered, 6)}."
+    ))
   }
   if (input$question != "discover" && input$metric == "concordance") {
     if (length(chosen("status")) == 0) {
@@ -80,7 +96,7 @@ pilot_arguments <- function(input, files) {
     }
     y <- bquote(data.frame(
       id = .(column("id")),
-      survival = survival::Surv(.(column("trait")), .(column("status")) == .(input$event))
+      time = survival::Surv(.(column("trait")), .(column("status")) == .(input$event))
     ))
   }
   Filter(

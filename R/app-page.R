@@ -32,7 +32,8 @@ app_page <- function() {
 outcome_metrics <- c(
   "Two classes (AUC)" = "auc",
   "A number (R-squared)" = "r2",
-  "Survival (concordance)" = "concordance"
+  "Survival (concordance)" = "concordance",
+  "Three or more classes (accuracy)" = "accuracy"
 )
 
 # Shown only while a condition in JavaScript holds.
@@ -151,7 +152,7 @@ predictor_inputs <- function() {
     shown_if(
       sprintf("input.metric == '%s'", metric),
       shown_if(
-        "input.source == 'none'",
+        "input.source == 'none' && input.metric != 'accuracy'",
         number_input(
           paste0("known_", metric),
           paste("The", noun, "that is known"),
@@ -168,7 +169,7 @@ predictor_inputs <- function() {
   }
   shown_if(
     "input.question != 'discover'",
-    unname(Map(of_metric, outcome_metrics, c(0.85, 0.4, 0.72), c(0.8, 0.3, 0.68))),
+    unname(Map(of_metric, outcome_metrics, c(0.85, 0.4, 0.72, NA), c(0.8, 0.3, 0.68, 0.7))),
     shown_if(
       "input.source == 'none'",
       shown_if(

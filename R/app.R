@@ -83,7 +83,13 @@ show_plan <- function(output, result, plan) {
       return(failure_box(result()))
     }
     kind <- plan_kind(plan())
-    list(shiny::h2(kind$answer(plan())), shiny::p(kind$aim(plan())))
+    list(
+      shiny::h2(kind$answer(plan())),
+      shiny::p(kind$aim(plan())),
+      if (!is.null(plan()[["trait"]]) && has_pilot(plan())) {
+        shiny::p(paste0("The outcome is ", trait_words(plan()), "."))
+      }
+    )
   })
   output$figure <- shiny::renderPlot(
     autoplot(plan()) + ggplot2::labs(title = NULL, subtitle = NULL),

@@ -12,7 +12,12 @@ describe_value <- function(value) {
   if (is.atomic(value) && length(value) %in% 1:5) {
     deparse1(as.vector(value))
   } else {
-    paste("a", class(value)[1], "of length", length(value))
+    paste(
+      if (grepl("^[aeiou]", class(value)[1])) "an" else "a",
+      class(value)[1],
+      "of length",
+      length(value)
+    )
   }
 }
 

@@ -105,7 +105,7 @@ variance_sentences <- function(plan) {
       )
     },
     paste0(
-      "Each will be tested by a linear model with a moderated variance, as in ",
+      "Each feature will be tested by a linear model with a moderated variance, as in ",
       if (is.null(scenario[["reads"]])) "limma" else "limma-voom",
       ", at a false discovery rate of ",
       stated_percent(plan$fdr),

@@ -3,7 +3,8 @@
 #' Joins two genes by an edge when they are correlated even after all the other genes are allowed
 #' for. A penalty, `rho`, sets how strong that partial correlation must be. By default the penalty
 #' is chosen by how well the network explains samples that it has not seen, and each edge gets a
-#' stability that says how far to trust it.
+#' stability that says how far to trust it. The genes can be any features, such as proteins or
+#' metabolites. `vignette("networks")` is a worked example.
 #'
 #' @details
 #' The method is the graphical lasso: with `S` the genes' correlation matrix, it maximises
@@ -14,8 +15,8 @@
 #' at penalties that fall by 20% at each step, and scored by their log likelihood on that fold. The
 #' *gain* is that score less the score of a network without edges, for each gene. The largest
 #' penalty with 97.5% of the best gain is taken. If no gain is beyond chance, the network has no
-#' edges. With over 500 genes, two of the folds are enough, and with over 2,000 the penalty is chosen on a random
-#' 2,000 of them.
+#' edges. With over 500 genes, two of the folds are enough, and with over 2,000 the penalty is
+#' chosen on a random 2,000 of them.
 #'
 #' **Stability.** The network that explains new samples best has many weak edges, and most of those
 #' would not be found again. An edge's stability is the share of ten random splits of the samples in

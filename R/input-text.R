@@ -68,7 +68,7 @@ as_typed <- function(values, place, env = parent.frame()) {
     utf8::utf8_normalize(labels, map_case = TRUE, map_compat = TRUE)
   )
   # Genotypes are written so.
-  twins <- labels[keys == keys[duplicated(keys)][1] & !all(nchar(labels) == 2)]
+  twins <- labels[keys == keys[duplicated(keys)][1] & !all(grepl("^(.)\\1$", tolower(labels)))]
   if (sum(!is.na(twins)) > 1) {
     refuse(c(
       "{place} has labels that differ only in case, spacing or how a letter is coded:

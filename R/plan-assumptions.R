@@ -30,12 +30,12 @@ needed_column <- function(plan, words) {
 }
 
 # A little below and above a value of a metric.
-nearby_values <- function(metric, value) {
+nearby_values <- function(metric, value, step = NULL) {
   shown <- metric_table[[metric]]$shown
   if (shown %in% c("count", "number")) {
     return(signif(unname(value) * (if (shown == "count") c(0.5, 2) else c(0.9, 1.1)), 2))
   }
-  values <- round(unname(value) + c(-1, 1) * (if (shown == "percent") 0.1 else 0.03), 2)
+  values <- round(unname(value) + c(-1, 1) * (step %||% if (shown == "percent") 0.1 else 0.03), 2)
   values[values > (if (metric %in% c("auc", "concordance")) 0.5 else 0) & values < 1]
 }
 
@@ -204,9 +204,13 @@ validation_assumptions <- function(plan) {
   own <- forecast$metrics[1]
   share <- counted_share(model$shares)
   changes <- c(
-    changes_of("accuracy", nearby_values(own, model$values[[own]]), function(value) {
-      paste("The model has", stated_metric(plan, stats::setNames(value, own)))
-    }),
+    changes_of(
+      "accuracy",
+      nearby_values(own, model$values[[own]], max(1.28 * model$doubts[[own]], 0.03)),
+      function(value) {
+        paste("The model has", stated_metric(plan, stats::setNames(value, own)))
+      }
+    ),
     if (length(model$shares) > 0) {
       changes_of(
         "cases",

@@ -28,7 +28,13 @@ has_pilot <- function(plan) !is.null(plan[["samples"]])
 trait_words <- function(plan) {
   notes <- c(
     if (!is.null(plan[["trait_name"]])) some(plan$trait_name),
-    if (length(plan[["classes"]]) == 2) paste("cases are", some(plan$classes[2]))
+    if (has_equal_groups(plan) && length(plan[["classes"]]) == 2) {
+      paste(some(plan$classes[1]), "against", some(plan$classes[2]))
+    } else if (length(plan[["classes"]]) == 2) {
+      paste("cases are", some(plan$classes[2]))
+    } else if (length(plan[["classes"]]) > 2) {
+      some(plan$classes, 6)
+    }
   )
   paste0(
     plan[["trait"]] %||% "the trait",
@@ -361,8 +367,8 @@ assurance_advice <- function(plan) {
     paste0(
       "A study of that size has a chance of ",
       chance_words(forecast_at(plan, "chance", plan$answer$n)),
-      " of meeting the target. For 80% (assurance = 0.8), it needs ",
-      if (is.na(size)) paste("over", commas(max(plan$n))) else commas(size),
+      " of meeting the target. For a chance of 80% (an assurance of 0.8), it needs ",
+      if (is.na(size)) paste("over", commas(max(plan$n))) else paste("about", commas(size)),
       " ",
       size_unit(plan),
       "."

@@ -44,8 +44,8 @@ print.omicsplan_plan_summary <- function(x, ...) {
   invisible(x)
 }
 
-# What summaries, reports and the web page need of each kind of plan. `method` names its page in
-# inst/methods.
+# What summaries, reports and the web page need of each kind of plan. `method` is the name of the
+# Markdown file that states it.
 plan_kind <- function(plan) {
   sample <- list(answer = size_answer, aim = size_aim, sizes = forecast_sizes_table)
   switch(
@@ -106,7 +106,14 @@ size_aim <- function(plan) {
     stated_metric(plan),
     if (length(plan[["scenario"]]) > 0) scenario_words(plan, plan$scenario),
     if (!is.null(plan$assurance)) paste(", with", stated_percent(plan$assurance), "assurance"),
-    "."
+    ".",
+    if (lacks_signal(plan) && !is.null(plan[["p_value"]])) {
+      paste0(
+        " The pilot shows no clear signal (",
+        p_value_words(plan$p_value),
+        "), so no size is named."
+      )
+    }
   )
 }
 

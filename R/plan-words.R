@@ -54,11 +54,19 @@ repeat_words <- function(plan) {
   }
 }
 
+# Two groups that a study only compares need not be cases and controls.
+has_equal_groups <- function(plan) {
+  shares <- plan[["model"]]$layout$shares
+  length(shares) == 2 && shares[1] == shares[2]
+}
+
 size_and_counts <- function(plan, size) {
   counts <- subject_counts(plan, size)
   groups <- plan[["model"]]$layout$shares
   parts <- if (length(counts) > 1 && all(counts == size)) {
     "each sampled in both conditions"
+  } else if (has_equal_groups(plan) && size %% 2 == 0) {
+    paste(commas(size / 2), "in each group")
   } else if (sum(counts) > size) {
     paste(commas(counts), "among the", names(counts))
   } else if (length(groups) > 2 && !plan$model$layout$paired) {

@@ -24,7 +24,8 @@ discovery_backtest <- function(plan) {
        then planted in other samples, and the truth was the share of them that limma-voom called.
        The error is in power, from 0 to 1.",
       sprintf(
-        "In a smaller run beside other R packages, its error was %s, against %s for PROPER, %s for
+        "Other R packages were run on one of those pilots from each set. On those pilots its error
+         was %s, against %s for PROPER, %s for
          RNASeqPower and %s for ssizeRNA.",
         errors[["omicsplan"]],
         errors[["PROPER"]],
@@ -41,16 +42,29 @@ discovery_backtest <- function(plan) {
      share of all features that limma-voom called in a larger set of other samples. The error is in
      that share, from 0 to 1."
   }
+  table <- table[startsWith(table$group, "Own effects") != is_stated, ]
+  narrow <- tolower(table$group[table$coverage < 0.7])
   list(
-    words = c(words, "A few of the method's constants were set with these tests in view."),
-    table = backtest_scores(table[startsWith(table$group, "Own effects") != is_stated, ], "Design")
+    words = c(
+      words,
+      if (length(narrow) > 0) {
+        paste0(
+          "The intervals were too narrow for some designs (",
+          paste(narrow, collapse = "; "),
+          "), so leave a margin if yours is one."
+        )
+      },
+      "A few of the method's constants were set with these tests in view."
+    ),
+    table = backtest_scores(table, "Design")
   )
 }
 
 accuracy_backtest <- function(plan) {
   if (!is.null(plan[["replicates"]])) {
     return(list(
-      words = "The forecast is a simulation of the model that was stated. It is as right as that model, and has not been tested on real data."
+      words = "The forecast is a simulation of the model that was stated. It is as right as
+               that model, and has not been tested on real data."
     ))
   }
   cohorts <- curve_constants()$cohorts
@@ -83,8 +97,8 @@ accuracy_backtest <- function(plan) {
         "public omics cohorts, each left out of the prior that it was scored with."
       ),
       "It forecast from small pilots, and the truth was what real studies of two to six times the
-       size reached on subjects that they had not seen. The rows by pilot size pool every measure of
-       accuracy.",
+       size reached on subjects that they had not seen. Errors are in the measure's own units, and
+       the rows by pilot size pool every measure.",
       paste0(
         "Of real studies of a size that was named with 80% assurance, ",
         paste(percent(range(assured)), collapse = " to "),
@@ -97,7 +111,7 @@ accuracy_backtest <- function(plan) {
       ),
       "The form of the curve was chosen on the same cohorts, so new ones may do a little worse."
     ),
-    table = backtest_scores(table[shown, ], "Group")
+    table = backtest_scores(table[shown, ], "Scored on")
   )
 }
 
@@ -112,7 +126,7 @@ validation_backtest <- function(plan) {
        interval divided by the planned one, so 1 is exact.",
       paste0(
         "For two classes, the median size is ",
-        span_words(round(peer$median, 2)),
+        paste(unique(decimals(range(peer$median))), collapse = " to "),
         " times that of the R package pmvalsampsize."
       )
     ),

@@ -18,6 +18,14 @@ for (call in parse("inst/bench/discovery-truths.R")) {
   assign(as.character(call[[2]]), function(...) NULL)
 }
 
+# A package's files share one namespace, where a later definition hides an earlier one in silence.
+defined <- unlist(lapply(Sys.glob("R/*.R"), function(file) {
+  unique(sub(" <- .*", "", grep("^[[:alnum:]._]+ <- ", readLines(file), value = TRUE)))
+}))
+if (anyDuplicated(defined) > 0) {
+  stop("Defined in two files: ", toString(defined[duplicated(defined)]))
+}
+
 lints <- lintr::lint_dir()
 print(lints)
 quit(status = length(lints) > 0)

@@ -85,6 +85,9 @@ test_that("an upload ends in a report, a bad one loses no setting, and names sta
   writeLines(c("gene,s1,s2", "a,1,2", "b,3,4", "c,5,6,7,8", "d,9,1"), bad[1])
   page_upload(page, "sheet", bad[1])
   page_shows(page, "answer", "\"notes.csv\" could not be read as a table")
+  write.csv(data.frame(name = 1:4, other = c("a", "b")), bad[1], row.names = FALSE)
+  page_upload(page, "sheet", bad[1])
+  page_shows(page, "trait", "other")
   writeBin(raw(largest_upload + 1e6), bad[2])
   page_upload(page, "sheet", bad[2])
   page_shows(page, "answer", "201 MB, and the page takes up to 200")
@@ -95,4 +98,27 @@ test_that("an upload ends in a report, a bad one loses no setting, and names sta
   predictor <- quietly(plan_sample_size(pilot$x, pilot$group, target = c(auc = 0.9)))
   page_shows(page, "answer", summary(predictor)$answer)
   expect_null(page_run(page, "window.hit"))
+})
+
+test_that("files are read as their programs write them, or refused with the cause", {
+  file <- withr::local_tempfile()
+  read <- function(name, ...) {
+    writeLines(c(...), file)
+    read_upload(file, name)
+  }
+  counted <- read("counts.txt", "# Program:featureCounts", "Geneid\ta#1\tb", "g1\t1\t2", "g2\t3\t4")
+  expect_identical(counted$data[["a#1"]], c(1L, 3L))
+  expect_match(counted$code, "counts.txt.*skip = 1")
+  expect_refusal(read("counts.csv", "gene;a;b", "g1;1;2", "g2;3;4"), "not semicolons")
+  expect_refusal(
+    read("counts.csv", "My title,,", "gene,a,b", "g1,1,2"),
+    "under the header \"My title"
+  )
+  expect_refusal(read("counts.pdf", "a"), "not a CSV")
+  expect_refusal(page_share(0.05), "For 5%, type 5")
+})
+
+test_that("short labels that differ only in case are refused, unless they are genotypes", {
+  expect_refusal(as_typed(c("g2", "G2", "g3"), "y"), "differ only in case")
+  expect_identical(as_typed(c("AA", "Aa", "aa"), "y"), c("AA", "Aa", "aa"))
 })

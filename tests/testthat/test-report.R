@@ -110,6 +110,11 @@ test_that("names stay text in a report", {
   expect_match(text, as_code(name), fixed = TRUE)
 })
 
+test_that("the stated slope is the one that is used", {
+  stated <- readLines(package_file("methods", "accuracy.md"))
+  expect_match(stated, paste0("$b = ", curve_constants()$slope, "$"), fixed = TRUE, all = FALSE)
+})
+
 test_that("a missing package gives the line that installs it", {
   expect_refusal(
     need_packages(c("stats", "absent.one"), "A report"),
