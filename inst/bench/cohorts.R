@@ -34,6 +34,7 @@ compare <- function(x, y, alpha) {
   ours <- once(fit_penalized(x, y, alpha, seed = 1))
   fit <- ours$value
   again <- if (ours$seconds < 0.3) once(fit_penalized(x, y, alpha, seed = 1))
+  whole <- if (alpha > 0) once(fit_penalized(x, y, alpha, seed = 1, whole_path = TRUE))$value
   kept <- fit$folds != 1
   training <- x[kept, ]
   fold <- once(glmnet::glmnet(training, y[kept], fit$family, alpha = alpha))
@@ -50,6 +51,7 @@ compare <- function(x, y, alpha) {
     adelie_seconds = if (alpha > 0) adelie_seconds(training, y[kept], fit$family, alpha) else NA,
     scaled = is.null(peer),
     converged = fit$converged,
+    over_whole_path = glance(fit)$cv_error / glance(whole %||% fit)$cv_error,
     # glmnet's survival error is on another scale.
     error_ratio = if (fit$family == "cox" || is.null(peer)) {
       NA_real_
