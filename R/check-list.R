@@ -26,8 +26,7 @@ data_checks <- function() {
 # The `problem` and its `remedy` are cli templates. `rows` are the samples concerned, if there are
 # any, or a matrix of their pairs.
 finding <- function(problem, remedy, rows = NULL, env = parent.frame()) {
-  words <- function(text) cli::ansi_strip(cli::format_inline(gsub("\\s+", " ", text), .envir = env))
-  list(problem = words(problem), remedy = words(remedy), rows = rows)
+  list(problem = fill_in(problem, env), remedy = fill_in(remedy, env), rows = rows)
 }
 
 is_overruled <- function(table, check) isTRUE(table$vouched) || check %in% table$overruled

@@ -21,7 +21,22 @@ refuse <- function(message, env = parent.frame(), class = NULL, ...) {
 }
 
 inform <- function(message, env = parent.frame()) {
-  cli::cli_inform(message, class = "omicsplan_message", .envir = env)
+  lines <- strwrap(fill_in(message, env), min(getOption("width"), 90) - 2, simplify = FALSE)
+  lines <- Map(paste, lines, collapse = ifelse(nzchar(rlang::names2(message)), "\n  ", "\n"))
+  rlang::inform(stats::setNames(unlist(lines), names(message)), "omicsplan_message")
+}
+
+# Templates as plain text. cli's styles take longer than a small fit, so code is only quoted.
+fill_in <- function(templates, env) {
+  inside <- "((?:[^{}]|\\{[^{}]*\\})*)\\}"
+  templates <- gsub("\\s+", " ", templates)
+  templates <- gsub(paste0("\\{\\.(?:arg|code) ", inside), "`\\1`", templates, perl = TRUE)
+  templates <- gsub(paste0("\\{\\.fn ", inside), "`\\1()`", templates, perl = TRUE)
+  fill <- function(template) {
+    styled <- grepl("{.", template, fixed = TRUE)
+    cli::ansi_strip((if (styled) cli::format_inline else cli::pluralize)(template, .envir = env))
+  }
+  vapply(templates, fill, "", USE.NAMES = FALSE)
 }
 
 caution <- function(message, env = parent.frame()) {
