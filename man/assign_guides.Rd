@@ -7,36 +7,39 @@
 assign_guides(counts, targets = NULL, assay = NULL)
 }
 \arguments{
-\item{counts}{Guide UMI counts of cells by guides, in any of the forms in \link{omicsplan_inputs}.}
+\item{counts}{The guides' UMI counts, with cells in rows and guides in columns, or in any other
+form in \link{omicsplan_inputs}.}
 
-\item{targets}{Each guide's target: a vector named by guide or in the guides' order, or a table
-with a column of guides and one of targets. A guide that is listed under several targets, as
-at a shared promoter, counts for each.}
+\item{targets}{The gene that each guide targets. Give a vector that is named by guide or is in
+the guides' order, or a table with one column of guides and one of targets. A guide that is
+listed under several targets, as at a shared promoter, counts for each of them.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 }
 \value{
-A sparse 0/1 matrix of cells by guides, or by targets.
+A sparse 0/1 matrix with a row for each cell, and a column for each guide or target.
 }
 \description{
-Tells the guides that a cell holds from the stray molecules of others, by their UMI counts. A
-cell can get any number of guides, so it serves low and high multiplicity alike.
+Decides which guides each cell really carries, as opposed to stray (ambient) molecules, from the
+guides' UMI counts. A cell can be given any number of guides, so this works at both low and high
+multiplicity of infection.
 }
 \details{
-A guide's counts are a mixture of a negative binomial background and a log-normal signal. Each
-guide has its own level of both, and all share their spreads. The background is higher in a cell
-with many stray molecules of the other guides. A cell has a guide when its count is signal with a
-chance above 0.8.
+Each guide's counts are modelled as a mixture of a negative binomial background and a log-normal
+signal. Each guide has its own mean for both, and all guides share the same spreads. The
+background is higher in a cell that has many stray molecules of other guides. A cell is given a
+guide when the probability that its count is signal is above 0.8.
 
-A guide with counts in over nine tenths of the cells is taken to have that much background, and
-is named in a message if that hides much of the signal. If small counts were set to zero, a zero
-stands for any count below the least that is left. Counts with no background, such as a matrix of
-0 and 1, are all signal.
+If a guide has counts in over 90\% of the cells, that is put down to a high background, and a
+message names the guide if the background hides much of its signal. If small counts were set to
+zero before you got the data, a zero stands for any count below the smallest that remains. Counts
+that have no background, such as a matrix of 0 and 1, are all taken as signal.
 
-With \code{targets}, the result remembers the single guides. So \code{\link[=fit_gsfa]{fit_gsfa()}}, \code{\link[=test_genes]{test_genes()}} and
-\code{\link[=check_screen]{check_screen()}} take a \code{control} by its target or by its guides, and learn the variance between
-them. Subsetting the result forgets that, so subset \code{counts} instead, or let the cells' names do
-the matching.
+If you give \code{targets}, the guides are pooled by target, but the result still remembers the single
+guides. You can then name the \code{control} of \code{\link[=fit_gsfa]{fit_gsfa()}}, \code{\link[=test_genes]{test_genes()}} and \code{\link[=check_screen]{check_screen()}}
+either by its target or by its guides, and they will estimate the variation between control
+guides. Subsetting the result loses this information. To use only some cells, subset \code{counts}
+instead, or rely on the cells being matched by name.
 }
 \examples{
 set.seed(1) # synthetic counts: one guide in each cell, and a few stray molecules

@@ -15,26 +15,29 @@ beta_pattern(
 )
 }
 \arguments{
-\item{genes}{The number of genes.}
+\item{genes}{The number of features.}
 
-\item{nonzero}{How many have an effect.}
+\item{nonzero}{How many of them have an effect.}
 
-\item{size}{The size of each effect; for unequal patterns, their root mean square.}
+\item{size}{The size of each effect. If the effects are unequal, it is their root mean square.}
 
-\item{pattern}{\code{"equal"}; \code{"decaying"}, in proportion to 1, 1/2, 1/3 and so on; or \code{"normal"},
-drawn from a normal distribution.}
+\item{pattern}{\code{"equal"} gives all effects the same size. \code{"decaying"} makes them proportional to
+1, 1/2, 1/3 and so on. \code{"normal"} draws them from a normal distribution.}
 
-\item{placement}{\code{"spread"} evenly over the genes, on the \code{"first"} ones, or at \code{"random"}.}
+\item{placement}{Where the effects go: \code{"spread"} evenly over the features, on the \code{"first"}
+ones, or at \code{"random"}.}
 
-\item{signs}{\code{"alternating"}, \code{"positive"} or \code{"random"}.}
+\item{signs}{The signs of the effects: \code{"alternating"}, \code{"positive"} or \code{"random"}.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 }
 \value{
 A vector for the \code{beta} of \code{\link[=regression_model]{regression_model()}}.
 }
 \description{
-Patterns of true coefficients
+Makes the true effects for a simulation, in which some features (such as genes) affect the trait
+and the rest do not.
 }
 \examples{
 beta_pattern(12, 3, size = 0.5)

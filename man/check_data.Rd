@@ -23,23 +23,25 @@ check_data(
 overrule(x, checks)
 }
 \arguments{
-\item{x}{Expression, in any of the forms in \link{omicsplan_inputs}. For the methods, the result.}
+\item{x}{The measurements, in any of the forms in \link{omicsplan_inputs}. For \code{tidy()}, the result of
+\code{check_data()}.}
 
 \item{y}{The trait, or the name of its column. Without one, the checks that need it are skipped.}
 
-\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
-or an event has no finite coefficient, so merge small ones.}
+\item{covariates}{Variables to adjust for, such as age and batch, as a table or as the names of
+columns of \code{x}. They are never penalised. Text, factors, and whole numbers with few distinct
+values are treated as categories. Merge small categories, because one that lacks a class or has
+no events has no finite coefficient.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
 \item{what}{\code{"checks"} or \code{"samples"}.}
 
@@ -54,43 +56,50 @@ batch.}
 }
 \value{
 \itemize{
-\item \code{check_data()}: a result that prints how the data were read, and each finding.
-\item \code{tidy()}: a row for each \code{check}, with its \code{status} (\code{"passed"}, \code{"found"}, \code{"overruled"} or
-\code{"skipped"}), the \code{finding} and its \code{remedy}. With \code{what = "samples"}, a row for each \code{sample},
-with its \code{trait}, its first two principal components, whether it is \code{wild}, what it is a
-\code{repeat_of}, and for normalised data its library's \code{size} and \code{size_factor}.
-\item \code{autoplot()}: the samples on those components. Wild samples are named, and repeats are joined.
-\item \code{overrule()}: \code{x}, marked.
+\item \code{check_data()} returns an object that prints how the data were read, and each finding.
+\item \code{tidy()} gives a row for each \code{check}, with its \code{status} (\code{"passed"}, \code{"found"}, \code{"overruled"}
+or \code{"skipped"}), the \code{finding} and its \code{remedy}.
+\item \code{tidy(x, "samples")} gives a row for each \code{sample}. It has the \code{trait}, the first two principal
+components, whether the sample is an outlier (\code{wild}), and which sample it seems to be a
+\code{repeat_of}. For data that were normalised, it also has the library's \code{size} and \code{size_factor}.
+\item \code{autoplot()} draws the samples on those two components. It names the outliers, and joins
+suspected repeats with a line.
+\item \code{overrule()} returns \code{x}, marked so that the check is skipped.
 }
 }
 \description{
-Reads data as the fits and plans do, and runs every check without stopping at a finding. Call it
-first on new data.
+Reads your data in the same way as the fits and plans do, and looks for common mistakes. It runs
+every check and reports all that it finds, whereas a fit or plan may stop at the first. Call it
+first on any new data set.
 }
 \details{
-\tabular{llll}{
-   Check \tab Finds \tab A fit \tab A plan \cr
+The table lists the checks, and what a fit and a plan do when one of them finds a problem.
+\emph{Features} are the things that were measured, such as genes, and the \emph{trait} is the outcome.\tabular{llll}{
+   Check \tab What it looks for \tab A fit \tab A plan \cr
    \code{totals} \tab A row or column of totals or means \tab Stops \tab Stops \cr
-   \code{categories} \tab A factor of labels such as 1, 2 and 3 among the features \tab Stops \tab Stops \cr
-   \code{row_numbers} \tab A column that numbers the rows \tab Stops \tab Stops \cr
-   \code{odd_sample} \tab A column unlike the samples, when features are rows \tab Stops \tab Stops \cr
+   \code{categories} \tab A factor with labels such as 1, 2 and 3 among the features \tab Stops \tab Stops \cr
+   \code{row_numbers} \tab A column that only numbers the rows \tab Stops \tab Stops \cr
+   \code{odd_sample} \tab A column unlike the samples, when features are in rows \tab Stops \tab Stops \cr
    \code{genotype_code} \tab A code for missing calls, such as -9, among genotypes \tab Stops \tab Stops \cr
-   \code{mixed_scales} \tab A column of another kind among read counts \tab Stops \tab Stops \cr
+   \code{mixed_scales} \tab A column of some other measurement among read counts \tab Stops \tab Stops \cr
    \code{trait_column} \tab The trait itself among a data frame's features \tab Stops \tab Stops \cr
-   \code{giveaway} \tab The trait in other units, or what its classes were cut from \tab Says so \tab Stops \cr
-   \code{copies} \tab Identical samples \tab Says so \tab Stops \cr
-   \code{repeats} \tab Undeclared repeats of a subject, or close relatives \tab Says so \tab Stops \cr
-   \code{wild} \tab Samples far from all others, or with hardly any reads \tab Says so \tab Leaves them out \cr
+   \code{giveaway} \tab The trait in other units, or the values behind its classes \tab Tells you \tab Stops \cr
+   \code{copies} \tab Identical samples \tab Tells you \tab Stops \cr
+   \code{repeats} \tab Undeclared repeats of one subject, or close relatives \tab Tells you \tab Stops \cr
+   \code{wild} \tab Outlying samples, or samples with hardly any reads \tab Tells you \tab Leaves them out \cr
 }
 
 
-To stay fast, a fit runs the last four on 100 features and looks for repeats in its first 60
-samples. Plans and \code{check_data()} use 1,000 features and 400 samples. Repeats are known by being
-alike and sharing their trait, so relatives who share it can be found too; give their family as
-\code{subject}.
+To stay fast, a fit runs the last four checks on 100 features, and looks for repeats among its
+first 60 samples. Plans and \code{check_data()} use 1,000 features and 400 samples.
 
-If a finding is no fault, give \code{overrule(x, "repeats")} in place of \code{x}, with that check's name.
-The other checks still run. \code{I(x)} overrules them all.
+Samples are suspected of coming from one subject when they are very alike and have the same
+trait. Relatives who share the trait can therefore be flagged too. In that case, give their
+family as \code{subject}.
+
+If you know that a finding is not a mistake, turn off that check by giving, for example,
+\code{overrule(x, "repeats")} in place of \code{x}. The other checks still run. \code{I(x)} turns off all of
+them.
 }
 \examples{
 pilot <- example_pilot(samples = 60)

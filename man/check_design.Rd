@@ -9,21 +9,24 @@ check_design(model, n = 2000, seed = NULL, threads = NULL)
 \arguments{
 \item{model}{From \code{\link[=regression_model]{regression_model()}}.}
 
-\item{n}{The number of training rows, and of test rows, to draw.}
+\item{n}{The number of training samples to draw. As many test samples are drawn.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 }
 \value{
-A tibble with \code{check}, \code{stated}, \code{observed}, \code{tolerance} (four standard errors) and
-\code{passed}.
+A tibble with a row for each \code{check}. It has the \code{stated} and \code{observed} values, the
+\code{tolerance} (four standard errors), and whether the check \code{passed}.
 }
 \description{
-Draws a large sample from a regression model, and sets what the model states beside what the data
-show: the variance of the signal and the independence of training and test rows, and for a
-continuous trait the variance of the error and the number of genes whose effect is not the stated
-one. Departures from the baseline are allowed for.
+Draws a large sample from a regression model, and checks that the data have the properties that
+the model states. It checks the variance of the signal, and that the training and test samples
+are independent. For a continuous trait, it also checks the variance of the noise, and counts the
+features whose effect differs from the stated one. It allows for any settings that make the data
+less ideal, such as measurement error.
 }
 \examples{
 # With correlated genes the signal variance is not sum(beta^2), which is 1 here.

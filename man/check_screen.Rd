@@ -25,45 +25,50 @@ the controls.}
 
 \item{...}{Must be empty.}
 
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
-of \code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{The expression data, with cells in rows and genes in columns, or in any other form in
+\link{omicsplan_inputs}. Or the result of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
-\item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is
-missing are left out.}
+\item{guides}{Which guides each cell carries. Give the result of \code{\link[=assign_guides]{assign_guides()}}, a 0/1 matrix
+with cells in rows and guides in columns, a 0/1 vector, a label for each cell, or the name of a
+column of \code{y}. \code{NULL} means that there are no guides. Cells whose label is missing are left
+out.}
 
-\item{control}{The names of the negative control guides. Give each its own label where you can,
-so that the variance between guides can be learnt.}
+\item{control}{The names of the negative control guides. Give each its own label if you can, so
+that the variation between guides can be estimated.}
 
-\item{own_genes}{Each target's own gene, as a vector named by target or a table of the two. By
-default it is the gene whose name is in the label, as in \code{"STAT1"}, \code{"STAT1g2"}, \code{"sgSTAT1"} or
-\code{"STAT1_TSS"}.}
+\item{own_genes}{The gene that each target should change, as a vector named by target or as a
+table with both columns. By default it is the gene whose name is in the label, as in \code{"STAT1"},
+\code{"STAT1g2"}, \code{"sgSTAT1"} or \code{"STAT1_TSS"}.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{x, object}{The result of \code{check_screen()}.}
 }
 \value{
-A check, which prints its verdict. \code{tidy()} gives the columns of \code{\link[=test_genes]{test_genes()}}, and
-\code{check}: \code{"control"} for a control guide and any gene, or \code{"target"} for a target and its own
-gene. \code{autoplot()} draws the controls' p-values against those of chance, or each target's
-effect on its own gene.
+An object that prints whether the screen passed. \code{tidy()} gives the same columns as
+\code{\link[=test_genes]{test_genes()}}, and a column \code{check}. That is \code{"control"} for the test of a control guide on
+any gene, and \code{"target"} for the test of a target on its own gene. \code{autoplot()} draws the
+controls' p-values against those expected by chance, or each target's effect on its own gene.
 }
 \description{
-Asks two questions whose answers are known. Control guides should change nothing, so each is
-tested as if it were a target, against the other controls. And a target should change its own
-gene. Both use the permutation test of \code{\link[=test_genes]{test_genes()}}.
+Asks two questions whose answers are known. First, control guides should change nothing, so each
+is tested against the other controls as if it were a real target. Second, the guides against a
+target should change that gene's own expression. Both checks use the permutation test of
+\code{\link[=test_genes]{test_genes()}}.
 }
 \details{
-The variance between guides is learnt without the guide that is being tested. With more than ten
-control guides they are tested a tenth at a time. A single control label is dealt into five
-parts, which checks the test but cannot show whether guides differ.
+The variation between control guides is estimated without the guide that is being tested. If
+there are more than ten control guides, they are tested a tenth at a time. If all the controls
+have one label, their cells are split into five parts. That still checks the test, but it cannot
+show whether the guides differ from each other.
 
-The controls pass when under 1\% of their pairs with a gene are called. Each control guide has its
-own false discovery rate, over its genes, so that many quiet guides cannot hide one that acts.
-The targets' own genes were named in advance, so their rate is over those tests alone.
+The controls pass if under 1\% of their tests (one for each guide and gene) are significant. The
+false discovery rate is computed separately for each control guide, so that many inert guides
+cannot hide one that has an effect. The targets' own genes were chosen in advance, so their false
+discovery rate is computed over those tests alone.
 }
 \examples{
 set.seed(1) # synthetic counts, in which each target halves its own gene

@@ -14,24 +14,29 @@ choose_factors(y, most = 50, assay = NULL, threads = NULL)
 
 \item{...}{Must be empty.}
 
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
-of \code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{The expression data, with cells in rows and genes in columns, or in any other form in
+\link{omicsplan_inputs}. Or the result of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
-\item{most}{The largest number to consider.}
+\item{most}{The largest number of factors to consider.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 }
 \value{
-A tibble with \code{factor}, \code{eigenvalue}, the \code{noise} edge, and \code{keep}. \code{autoplot()} draws
-it.
+A tibble with a row for each \code{factor}. It gives the \code{eigenvalue}, the largest that
+\code{noise} would give, and whether to \code{keep} the factor. \code{autoplot()} draws it as a scree plot.
 }
 \description{
-Compares the leading eigenvalues of the genes' correlation matrix with the largest that
-independent genes would give (the edge of the Marchenko-Pastur law). The suggestion is the number
-above it. Guides can act through factors too weak to show here, and spare factors do little harm
-to the total effects, so err on the high side.
+Suggests how many factors (sets of genes that move together) to use in \code{\link[=fit_gsfa]{fit_gsfa()}}. It counts
+the principal components that have more variance than independent genes could give by chance. In
+other words, it counts the eigenvalues of the genes' correlation matrix that lie above the edge
+of the Marchenko-Pastur distribution.
+}
+\details{
+If in doubt, use more factors. Guides can act through factors that are too weak to show here, and
+spare factors do little harm to the estimated total effects.
 }
 \examples{
 screen <- simulate_data(screen_model(genes = 200, factors = 5), 400, seed = 1)

@@ -23,13 +23,14 @@ compare_methods(study, metric = NULL, reference = NULL, level = 0.95)
 \item{level}{The confidence level of the intervals.}
 }
 \value{
-A tibble with a row for each model, size, metric and pair: \code{difference} is the mean of
-\code{method} minus \code{reference}, \code{mcse} its Monte Carlo standard error, \code{lower} and \code{upper} a t
-interval, and \code{pairs} the number of replicates in which both succeeded. \code{autoplot()} draws it.
+A tibble with a row for each model, size, metric and pair of methods. \code{difference} is the
+mean score of \code{method} minus that of \code{reference}, and \code{mcse} is its Monte Carlo standard error.
+\code{lower} and \code{upper} are the ends of its t confidence interval, and \code{pairs} is the number of
+replicates in which both methods succeeded. \code{autoplot()} draws the intervals.
 }
 \description{
-Methods in a replicate see the same data, so their difference within each replicate is far less
-noisy than the difference of their means.
+All the methods in a study are fitted to the same data sets. Comparing them within each data set,
+as in a paired t-test, is therefore far more precise than comparing their separate means.
 }
 \examples{
 study <- study_network(n = c(50, 200), replicates = 10, seed = 1)

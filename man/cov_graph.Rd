@@ -15,38 +15,48 @@ cov_graph(
 )
 }
 \arguments{
-\item{genes}{The number of genes; or your own network, as a square adjacency matrix, which may
-have signed weights, or as an igraph. Directions and loops are ignored.}
+\item{genes}{The number of features. Or your own network, as an igraph or a square adjacency
+matrix, which may have signed weights. The directions of edges are ignored, as are edges from a
+feature to itself.}
 
 \item{type}{\code{"random"}, \code{"scale_free"}, \code{"small_world"} or \code{"hub"}.}
 
-\item{degree}{The mean number of edges at a gene. Scale-free and small-world graphs round it to
-an even number, and hub graphs ignore it.}
+\item{degree}{The mean number of edges of a feature. Scale-free and small-world networks round it
+to an even number, and hub networks ignore it.}
 
-\item{strength}{From 0 (independence) up to, but not including, 1.}
+\item{strength}{How strongly joined features depend on each other, from 0 (not at all) up to, but
+not including, 1.}
 
-\item{rewire}{The share of a small world's edges that are moved.}
+\item{rewire}{The share of a small-world network's edges that are moved.}
 
-\item{hubs}{The number of hubs in a hub graph; by default one for each 20 genes.}
+\item{hubs}{The number of hubs in a hub network. The default is one for every 20 features.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 }
 \value{
 A covariance for \code{\link[=regression_model]{regression_model()}}, with the methods in \link{covariance_methods}.
 }
 \description{
-Draws a graph, or takes yours, and makes the Gaussian distribution whose conditional dependences
-are exactly its edges. The precision matrix is \code{I - strength * A}, with \code{A} the adjacency matrix
-divided by the roots of its two genes' degrees, and each gene is then scaled to unit variance.
+Describes features, such as genes, that are correlated through a network. The network can be
+drawn at random or be your own. Two features are joined by an \emph{edge} exactly when they are still
+correlated after all the others are allowed for.
 }
 \details{
+The random networks are of four types:
 \itemize{
-\item \code{"random"}: pairs are joined at random (Erdos and Renyi).
-\item \code{"scale_free"}: each new gene joins earlier ones in proportion to their degrees (Barabasi and
-Albert).
-\item \code{"small_world"}: a ring of near neighbours, some of whose edges are moved (Watts and Strogatz).
-\item \code{"hub"}: groups of genes, each joined only to its first.
+\item In a \code{"random"} network, pairs are joined at random (Erdos and Renyi).
+\item In a \code{"scale_free"} network, each new feature tends to join those that already have many edges,
+which creates hubs (Barabasi and Albert).
+\item In a \code{"small_world"} network, features lie on a ring and are joined to their near neighbours,
+and then some edges are moved at random (Watts and Strogatz).
+\item In a \code{"hub"} network, features fall into groups, and each is joined only to the first of its
+group.
 }
+
+The features are normally distributed. Their precision matrix (the inverse of their covariance)
+is \code{I - strength * A}. Here \code{A} is the adjacency matrix, with each entry divided by the square
+roots of its two features' numbers of edges. Each feature is then scaled to a variance of 1.
 }
 \examples{
 network <- cov_graph(500, "small_world", seed = 1)

@@ -5,7 +5,7 @@
 \alias{as.matrix.omicsplan_covariance}
 \alias{tidy.omicsplan_covariance}
 \alias{autoplot.omicsplan_covariance}
-\title{Methods for a gene covariance}
+\title{Tables and plots of a covariance}
 \usage{
 \method{as.matrix}{omicsplan_covariance}(x, ...)
 
@@ -18,16 +18,22 @@
 
 \item{...}{Must be empty.}
 
-\item{what}{\code{"spectrum"}, or for a network also \code{"degrees"} or (in \code{tidy()}) \code{"edges"}.}
+\item{what}{\code{"spectrum"} gives the largest eigenvalues, which are the variances of the leading
+principal components. For a network, \code{"degrees"} gives each feature's number of edges, and in
+\code{tidy()}, \code{"edges"} lists the edges.}
 
-\item{count}{How many of the leading eigenvalues to give.}
+\item{count}{How many eigenvalues to give.}
 }
 \value{
-\code{as.matrix()} gives the dense matrix. \code{tidy()} gives \code{rank} and \code{eigenvalue}; \code{gene} and
-\code{degree}; or \code{from}, \code{to} and \code{partial_correlation}. \code{autoplot()} gives a ggplot.
+\itemize{
+\item \code{as.matrix()} gives the full covariance matrix.
+\item \code{tidy()} gives a tibble. Its columns are \code{rank} and \code{eigenvalue} for the spectrum, \code{gene} and
+\code{degree} for the degrees, and \code{from}, \code{to} and \code{partial_correlation} for the edges.
+\item \code{autoplot()} gives a ggplot.
+}
 }
 \description{
-Methods for a gene covariance
+Tables and plots of a covariance
 }
 \examples{
 network <- cov_graph(300, "scale_free", seed = 1)

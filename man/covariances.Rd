@@ -8,7 +8,7 @@
 \alias{cov_matrix}
 \alias{cov_sample}
 \alias{cov_network}
-\title{Gene covariances}
+\title{How simulated features are correlated}
 \usage{
 cov_independent(genes = 1000)
 
@@ -23,24 +23,26 @@ cov_sample(x, assay = NULL, threads = NULL, transform = "auto")
 cov_network(fit)
 }
 \arguments{
-\item{genes}{The number of genes.}
+\item{genes}{The number of features.}
 
-\item{correlation}{The correlation of neighbours, or within a block.}
+\item{correlation}{The correlation between neighbouring features, or within a block.}
 
-\item{size}{The number of genes in a block. The last block may be smaller.}
+\item{size}{The number of features in a block. The last block may be smaller.}
 
-\item{sigma}{A symmetric positive semidefinite matrix.}
+\item{sigma}{A covariance matrix, which must be symmetric and positive semidefinite.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
 \item{fit}{A fit from \code{\link[=fit_network]{fit_network()}}.}
 }
@@ -48,21 +50,27 @@ says so in a message; see \link{omicsplan_inputs}.}
 A covariance for \code{\link[=regression_model]{regression_model()}}, with the methods in \link{covariance_methods}.
 }
 \description{
-A covariance keeps its structure, so that samples of many thousands of genes can be drawn without
-a matrix of all pairs. \code{\link[=as.matrix]{as.matrix()}} gives that matrix. See \code{\link[=cov_graph]{cov_graph()}} for simulated networks.
+These functions describe the covariance of the features (genes, proteins or whatever is measured)
+in a \code{\link[=regression_model]{regression_model()}}. See also \code{\link[=cov_graph]{cov_graph()}}, for features on a simulated network.
 }
 \details{
 \itemize{
-\item \code{cov_independent()}: uncorrelated genes.
-\item \code{cov_ar1()}: genes \code{k} places apart have correlation \code{correlation^k}.
-\item \code{cov_blocks()}: runs of \code{size} genes share one correlation.
-\item \code{cov_matrix()}: your own matrix.
-\item \code{cov_sample()}: the correlation matrix of a pilot, plus 1e-5 on the diagonal.
-\item \code{cov_network()}: the inverse of a fitted network's precision matrix.
+\item \code{cov_independent()} makes the features uncorrelated.
+\item \code{cov_ar1()} makes the correlation fade with distance, so that features \code{k} places apart have
+the correlation \code{correlation^k}.
+\item \code{cov_blocks()} makes modules of \code{size} consecutive features, which are equally correlated
+within each module.
+\item \code{cov_matrix()} takes your own covariance matrix.
+\item \code{cov_sample()} takes the correlation matrix of your pilot data, and adds 1e-5 to its diagonal.
+\item \code{cov_network()} takes the correlations that a network from \code{\link[=fit_network]{fit_network()}} implies, which are
+the inverse of its precision matrix.
 }
 
-All but \code{cov_matrix()} give each gene a variance of 1. In \code{cov_sample()}, a constant gene has
-only the 1e-5.
+All except \code{cov_matrix()} give each feature a variance of 1. In \code{cov_sample()}, a feature that
+never varies has a variance of only 1e-5.
+
+A covariance is stored by its structure, so many thousands of features can be simulated without a
+matrix of all their pairs. \code{\link[=as.matrix]{as.matrix()}} gives that matrix if you need it.
 }
 \examples{
 as.matrix(cov_ar1(4, 0.5))

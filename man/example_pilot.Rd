@@ -7,16 +7,16 @@
 example_pilot(samples = 200, genes = 100, seed = 1)
 }
 \arguments{
-\item{samples, genes}{The size of the pilot.}
+\item{samples, genes}{The numbers of samples and of genes.}
 
-\item{seed}{A whole number.}
+\item{seed}{A whole number that fixes the random draws.}
 }
 \value{
 A list with the expression matrix \code{x} and the trait \code{y}.
 }
 \description{
-Generated data for examples: genes on a scale-free network that also share one common factor, and
-a trait that depends on a tenth of them. It describes no real organism.
+Generates data for trying out the package. The genes lie on a scale-free network and also share
+one common factor, and the trait depends on a tenth of them. The data describe no real organism.
 }
 \examples{
 pilot <- example_pilot()

@@ -7,15 +7,16 @@
 factorial_models(build, ...)
 }
 \arguments{
-\item{build}{A function whose arguments are the factors, and which returns a model.}
+\item{build}{A function that takes one value of each setting, and returns a model.}
 
-\item{...}{The factors: named vectors of their levels.}
+\item{...}{The settings to vary. Each is a vector of values, named after an argument of \code{build}.}
 }
 \value{
 A named list of models.
 }
 \description{
-Calls \code{build} at every combination of the factors. \code{\link[=run_study]{run_study()}} returns the factors as columns.
+Builds a model for every combination of the settings that you want to vary. Those settings become
+columns in the results of \code{\link[=run_study]{run_study()}}.
 }
 \examples{
 models <- factorial_models(

@@ -25,117 +25,143 @@ fit_gsfa(
 )
 }
 \arguments{
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
-of \code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{The expression data, with cells in rows and genes in columns, or in any other form in
+\link{omicsplan_inputs}. Or the result of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
-\item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, the result of \code{\link[=assign_guides]{assign_guides()}}, or \code{NULL} for none. Cells whose label is
-missing are left out.}
+\item{guides}{Which guides each cell carries. Give the result of \code{\link[=assign_guides]{assign_guides()}}, a 0/1 matrix
+with cells in rows and guides in columns, a 0/1 vector, a label for each cell, or the name of a
+column of \code{y}. \code{NULL} means that there are no guides. Cells whose label is missing are left
+out.}
 
-\item{factors}{The number of factors. By default, the number that \code{\link[=choose_factors]{choose_factors()}} suggests.}
+\item{factors}{The number of factors. By default, it is the number that \code{\link[=choose_factors]{choose_factors()}}
+suggests.}
 
-\item{prior}{For the loadings: \code{"spike_slab"}, or a \code{"mixture"} of a narrow and a wide normal.}
+\item{prior}{The prior distribution of the loadings. With \code{"spike_slab"}, a loading is either
+exactly zero or normal. \code{"mixture"} is a mixture of a narrow and a wide normal distribution.}
 
-\item{start}{\code{"rotated"}, \code{"svd"} or \code{"random"}; or an earlier fit of the same data, whose chains
+\item{start}{\code{"rotated"}, \code{"svd"} or \code{"random"}. Or an earlier fit of the same data, whose chains
 are then continued with its factors, priors and seed.}
 
-\item{iterations}{The number of iterations of each chain. For a fixed number of chains, the
-default is 300, or more to make 1,000 in all.}
+\item{iterations}{The number of iterations of each chain. When the number of chains is fixed, the
+default is 300, or more if that is needed to make 1,000 over all chains.}
 
-\item{keep}{How many of the last iterations are summarised. For a fixed number of chains, the
-default is half.}
+\item{keep}{How many of each chain's last iterations are used for the results. When the number of
+chains is fixed, the default is half of them.}
 
-\item{control}{The names of the negative control guides. Give each its own label where you can,
-so that the variance between guides can be learnt.}
+\item{control}{The names of the negative control guides. Give each its own label if you can, so
+that the variation between guides can be estimated.}
 
-\item{group}{A label for each cell, such as its type or treatment. Each group gets its own guide
-effects, and all share the loadings.}
+\item{group}{A label for each cell, such as its cell type or treatment. Each group gets its own
+guide effects, and all groups share the loadings.}
 
-\item{chains}{The number of chains. By default it is as many as the calls need, or 16 where it is
-fixed; see Details. Convergence and stability need two or more.}
+\item{chains}{The number of chains. By default there are as many as the calls need, or 16 when
+the number is fixed; see "How the model is fitted". It takes two or more to judge convergence
+and stability.}
 
-\item{guided}{If \code{FALSE}, the factors are found without the guides, and each guide's effect is
-then the difference in a factor's mean. Such a fit has no LFSR.}
+\item{guided}{If \code{FALSE}, the factors are found without using the guides. A guide's effect is
+then the difference that it makes to a factor's mean, and there is no LFSR.}
 
-\item{priors}{A list that replaces any of the published priors. Beta distributions:
-\code{guide_density = c(4, 16)} and \code{loading_density = c(10, 40)}. Inverse gammas, as shape and
-scale: \code{guide_variance}, \code{loading_variance} and \code{noise_variance}, all \code{c(1, 1)}, and the
-mixture's \code{spike_ratio = c(3, 0.5)}.}
+\item{priors}{A list that replaces any of the published priors. Two are beta distributions:
+\code{guide_density = c(4, 16)} and \code{loading_density = c(10, 40)}. The others are inverse gamma
+distributions, given as shape and scale. These are \code{guide_variance}, \code{loading_variance} and
+\code{noise_variance}, which are all \code{c(1, 1)}, and the mixture prior's \code{spike_ratio = c(3, 0.5)}.}
 
-\item{draws}{Whether to keep the draws of the total effects, as the array \code{fit$draws} of genes by
-guides by iterations by chains.}
+\item{draws}{Whether to keep every sampled value of the total effects. They are stored in the
+array \code{fit$draws}, whose dimensions are genes, guides, iterations and chains.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{direct}{Whether guides may act on genes directly. \code{FALSE} is the published model.}
+\item{direct}{Whether guides may act on single genes as well as through factors. \code{FALSE} gives
+the published model.}
 }
 \value{
 A fit with the methods in \link{gsfa_fit}.
 }
 \description{
-The model of Zhou et al. (2023) for CRISPR screens, extended for real cells. Guides shift a few
-latent factors, each factor loads on some of the genes, and a guide may also act on a gene
-directly. Pooling genes through factors finds effects that a test of each gene misses. A guide's
-total effect on a gene sums both routes, and its local false sign rate (LFSR) is the posterior
-chance that the effect is zero or has the other sign.
+Estimates the effect of every guide on every gene in a single-cell CRISPR screen. Guided sparse
+factor analysis (GSFA) is the model of Zhou et al. (2023), which we have extended for real cells.
+See \code{vignette("crispr-screen")} for an example.
 }
 \details{
-Genes are centred and scaled inside the fit, and effects are reported on the input's scale. Raw
-counts are first turned into residuals by \code{\link[=normalize_counts]{normalize_counts()}}, with a message.
+Guides shift a few \emph{factors}, which are sets of genes that move together. A gene's \emph{loading} says
+how strongly it follows a factor. By pooling genes in this way, GSFA finds effects that a test of
+each gene would miss. A guide may also act on a single gene, which we call a \emph{direct} effect, and
+its \emph{total} effect on a gene is the sum of both routes. Each total effect has a local false sign
+rate (LFSR), which is the posterior probability that it is really zero or has the opposite sign.
+An effect is \emph{called} when its LFSR is below 0.05.
 
-With \code{direct = TRUE}:
+Genes are centred and scaled inside the fit, and effects are reported on the scale of your data.
+Raw counts are first turned into residuals by \code{\link[=normalize_counts]{normalize_counts()}}, with a message. The fit keeps
+up to 4,000 cells on which no guide acts, for use by \code{\link[=plan_screen]{plan_screen()}}.
+}
+\section{The default model and the published one}{
+
+With \code{direct = TRUE}, the default:
 \itemize{
-\item A direct effect is zero, or normal with a standard deviation of 0.03, 0.1, 0.4 or 1.6 of the
-gene's. Each guide learns its own weights on these.
-\item The control is the baseline. Where cells differ in their number of guides, that number has a
-free effect.
-\item The two allowances of \code{\link[=test_genes]{test_genes()}} are made: for the variance between control guides, and for
-the shift in every gene's share of the library when abundant genes change. A total effect
-includes that shift, and to count towards the LFSR it must lie beyond it. Its interval spans
-the effect with and without the shift.
-\item A guide's mean counts for less when a few of its cells stand out. A guide with fewer than 5
-cells is named in a message, and has effects of 0 with an LFSR of 1.
+\item A direct effect is either zero, or normal with a standard deviation of 0.03, 0.1, 0.4 or 1.6
+times that of the gene. How common each of these is, is estimated for each guide.
+\item Effects are measured against the control. If cells differ in how many guides they carry, the
+fit adjusts for that number.
+\item As in \code{\link[=test_genes]{test_genes()}}, the fit allows for the variation between control guides. It also allows
+for the shift in every gene's share of the library that occurs when abundant genes change. A
+total effect includes that shift, but only what lies beyond the shift counts as evidence in the
+LFSR. The effect's interval covers its values both with and without the shift.
+\item A guide's mean expression gets less weight when a few of its cells are outliers. A guide with
+fewer than 5 cells is named in a message, and gets effects of 0 with an LFSR of 1.
 }
 
-\code{direct = FALSE} is the published model, which subtracts the control's effect on the factors from
-every guide's. On real cells it misses effects on one gene and makes many false calls; see
-\code{vignette("performance")}.
-
-The Gibbs sampler is exact. When cells outnumber genes it works from the data's cross-products,
-so an iteration takes no longer for more cells. Summaries are gathered as it runs, so memory does
-not grow with the iterations.
-
-With direct effects and over 250 targets, the loadings are first fitted to all cells without the
-guides. Each chain then holds its own, and draws the guides in blocks for a tenth as many
-iterations (480 in all, at least), so that time and memory grow only as the guides do. A guide is
-adjusted for those in its block, and for any other that is in over a tenth of its cells.
-
-The sampler barely moves along rotations of the factors, so the start matters. \code{"rotated"} turns
-the leading factors towards sparse loadings first, from a different rotation in each chain.
-\code{"svd"} is the published start, which loses power and makes false calls when loadings are dense.
-
-Total effects are pooled over the chains. Factors are those of the first chain, and each has a
-stability that says whether the others found it too. On real screens each chain stays near its
-own factors, so many short chains give steadier calls than a few long ones.
-
-So by default a chain runs 60 iterations and keeps the last 45. Chains are added 16 at a time, up
-to 64, until two seeds are expected to share 95\% of their calls. The first 16 give the stability
-and the traces, and are those that \code{start = fit} continues. The number of chains is fixed instead
-if you give \code{chains}, \code{iterations} or \code{keep}, use another start, or fit without direct effects or
-without guides.
-
-The chains agree only if their calls, at an LFSR of 0.05, do. From the spread between chains, the
-fit estimates the share of two seeds' calls that only one of them would make. It also finds the
-share of either half of the chains' calls that is in dispute: the other half's LFSR is above 0.2,
-or the Monte Carlo error is above 0.3 posterior standard deviations. It warns if either share is
-over a tenth and is more than one call.
-
-The fit keeps up to 4,000 cells on which no guide acts, for \code{\link[=plan_screen]{plan_screen()}}.
+\code{direct = FALSE} gives the published model, which subtracts the control's effect on the factors
+from that of every guide. On real cells, it misses effects on single genes and makes many false
+calls; see \code{vignette("performance")}.
 }
+
+\section{How the model is fitted}{
+
+The model is fitted by an exact Gibbs sampler, which takes many random steps, or \emph{iterations}.
+One run of the sampler is a \emph{chain}. When there are more cells than genes, an iteration takes no
+longer for having more cells, because it works from the data's cross-products. Results are
+summarised as the sampler runs, so more iterations need no more memory.
+
+The sampler is very slow to unmix factors that start out mixed, so its start matters. \code{"rotated"}
+first rotates the leading factors so that each involves few genes, and begins from a different
+rotation in each chain. \code{"svd"} is the published start, from the singular value decomposition. It
+loses power and makes false calls when each factor involves many genes.
+
+Total effects are pooled over all the chains. The factors that are reported are those of the
+first chain, and each has a \emph{stability} that says whether the other chains found it too. On real
+screens each chain stays close to its own factors, so many short chains give steadier calls than
+a few long ones.
+
+By default, each chain therefore runs for 60 iterations and keeps the last 45. Chains are added
+16 at a time, up to 64, until two fits with different seeds are expected to share 95\% of their
+calls. The first 16 chains supply the stability and the trace plots, and are the ones that
+\code{start = fit} continues. The number of chains is fixed instead if you give \code{chains}, \code{iterations}
+or \code{keep}, if you use another start, or if you fit without direct effects or without guides.
+
+A screen with over 250 targets is fitted in blocks when it has direct effects, so that time and
+memory grow only in proportion to the number of guides. The loadings are first fitted to all the
+cells, without the guides. Each chain then keeps its own loadings fixed, and samples the guides'
+effects one block at a time, for a tenth as many iterations (but at least 480 over all chains).
+Each guide is adjusted for the others in its block, and for any other guide that is present in
+over a tenth of its cells.
+}
+
+\section{When the fit warns that its chains disagree}{
+
+The fit judges whether its chains agree by their calls, in two ways. First, it uses the spread
+between chains to estimate how many of the calls from two seeds would be made by only one of
+them. Second, it splits the chains into two halves, and counts the calls of either half that are
+in dispute. A call is in dispute if the other half gives it an LFSR above 0.2, or if its Monte
+Carlo error is above 0.3 posterior standard deviations. The fit warns if either count is more
+than one call and more than a tenth of the calls. If it does, fit again with more \code{chains}.
+}
+
 \examples{
 model <- screen_model(genes = 200, factors = 5, effect = c(1, 0.6))
 screen <- simulate_data(model, 400, seed = 1)

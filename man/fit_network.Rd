@@ -19,7 +19,8 @@ fit_network(
 )
 }
 \arguments{
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
 \item{rho}{One or more positive penalties, or \code{NULL} to choose one from the data.}
 
@@ -30,19 +31,21 @@ fit_network(
 \item{gamma}{The extended BIC's weight on the number of possible edges. It is 0.5 when several
 \code{rho} are given, and 0 is the ordinary BIC.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
 \item{covariates}{Variables whose effect is removed from every gene first, such as batch, age or
 sex: a table with a row for each sample, a vector, or the names of columns of \code{x}.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
 \item{stability}{Whether to measure each edge's stability. That takes several times as long as
 one fit, so by default it is measured only when neither \code{rho} nor \code{gamma} is given.}
@@ -54,7 +57,8 @@ A fit with the methods in \link{network_fit}.
 Joins two genes by an edge when they are correlated even after all the other genes are allowed
 for. A penalty, \code{rho}, sets how strong that partial correlation must be. By default the penalty
 is chosen by how well the network explains samples that it has not seen, and each edge gets a
-stability that says how far to trust it.
+stability that says how far to trust it. The genes can be any features, such as proteins or
+metabolites. \code{vignette("networks")} is a worked example.
 }
 \details{
 The method is the graphical lasso: with \code{S} the genes' correlation matrix, it maximises
@@ -65,8 +69,8 @@ penalised.
 at penalties that fall by 20\% at each step, and scored by their log likelihood on that fold. The
 \emph{gain} is that score less the score of a network without edges, for each gene. The largest
 penalty with 97.5\% of the best gain is taken. If no gain is beyond chance, the network has no
-edges. With over 500 genes, two of the folds are enough, and with over 2,000 the penalty is chosen on a random
-2,000 of them.
+edges. With over 500 genes, two of the folds are enough, and with over 2,000 the penalty is
+chosen on a random 2,000 of them.
 
 \strong{Stability.} The network that explains new samples best has many weak edges, and most of those
 would not be found again. An edge's stability is the share of ten random splits of the samples in

@@ -23,54 +23,64 @@ fit_pcr(
 )
 }
 \arguments{
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
+\item{y}{The trait, which is the outcome to predict: numbers, classes or survival times. Or the
+name of the column of \code{x} that holds it.}
 
-\item{variance}{The share of the genes' variance that the components must explain.}
+\item{variance}{The share of the features' variance that the components must explain.}
 
-\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
-path with no cross-validation, whose last point stands as the chosen one.}
+\item{folds}{The number of cross-validation folds, or a vector that gives each sample's fold.
+With \code{NULL}, \code{\link[=fit_penalized]{fit_penalized()}} fits the path without cross-validation, and treats its last
+penalty as the chosen one.}
 
-\item{pca}{With \code{"per_fold"} each fold gets components from its own training rows, so \code{cv_error}
-is an honest estimate. \code{"once"} is faster, but validation rows help to shape the components.}
+\item{pca}{With \code{"per_fold"}, the components are computed again from the training samples of each
+fold, so \code{cv_error} is an honest estimate. \code{"once"} is faster, but the held-out samples then
+help to shape the components.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
-or an event has no finite coefficient, so merge small ones.}
+\item{covariates}{Variables to adjust for, such as age and batch, as a table or as the names of
+columns of \code{x}. They are never penalised. Text, factors, and whole numbers with few distinct
+values are treated as categories. Merge small categories, because one that lacks a class or has
+no events has no finite coefficient.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
-\item{family}{By default, that of the trait; see Details.}
+\item{family}{The kind of model. By default it follows from the trait; see Details.}
 
 \item{strata}{For survival, a label for each sample, or the name of a column of \code{x}. Each
-stratum, such as a hospital, has a baseline hazard of its own, and all share the coefficients.
-A \code{y} from glmnet's \code{stratifySurv()} brings its own.}
+stratum, such as a hospital, has its own baseline hazard, and all share the same coefficients.
+If \code{y} comes from glmnet's \code{stratifySurv()}, its strata are used.}
 
 \item{offset}{A known part of each sample's linear predictor, such as the log of its time at risk
-for a count, or the name of a column of \code{x}. Many classes need a column for each class.}
+for a count, or the name of a column of \code{x}. A trait with many classes needs a column for each
+class.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.
 }
 \description{
-Standardises the genes, keeps the fewest components that explain \code{variance} of them, and fits a
-cross-validated lasso on the components' scores. Coefficients are reported for each gene.
-Covariates and weights enter the lasso, and take no part in the components.
+Predicts a trait from the leading principal components of the features (genes, proteins or
+whatever was measured). It standardises the features, keeps the fewest components that explain
+the share \code{variance} of their variance, and fits a cross-validated lasso to those components. The
+result is converted back to a coefficient for each feature. Covariates and weights are used in
+the lasso, but not in finding the components.
 }
 \examples{
 pilot <- example_pilot()

@@ -26,102 +26,126 @@ fit_penalized(
 )
 }
 \arguments{
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
+\item{y}{The trait, which is the outcome to predict: numbers, classes or survival times. Or the
+name of the column of \code{x} that holds it.}
 
-\item{alpha}{From 0 (ridge) to 1 (lasso). Several values are cross-validated.}
+\item{alpha}{The mix of penalties, from 0 (ridge) to 1 (lasso). If you give several values, one
+is chosen by cross-validation.}
 
-\item{lambda}{Penalties to cross-validate, all of which are computed. One value, with one
-\code{alpha}, means no cross-validation. \code{NULL} is the default path.}
+\item{lambda}{The penalties to choose from, all of which are fitted. If you give one penalty and
+one \code{alpha}, there is no cross-validation. \code{NULL} gives the default path.}
 
-\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
-path with no cross-validation, whose last point stands as the chosen one.}
+\item{folds}{The number of cross-validation folds, or a vector that gives each sample's fold.
+With \code{NULL}, \code{\link[=fit_penalized]{fit_penalized()}} fits the path without cross-validation, and treats its last
+penalty as the chosen one.}
 
 \item{variant}{\code{"plain"}, \code{"relaxed"}, \code{"adaptive"} or \code{"components"}; see Details.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
-or an event has no finite coefficient, so merge small ones.}
+\item{covariates}{Variables to adjust for, such as age and batch, as a table or as the names of
+columns of \code{x}. They are never penalised. Text, factors, and whole numbers with few distinct
+values are treated as categories. Merge small categories, because one that lacks a class or has
+no events has no finite coefficient.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
-\item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
-gene unpenalised, and \code{Inf} leaves it out. They are scaled to a mean of 1, in which \code{Inf}
-counts as 1.}
+\item{penalty_factor}{A multiplier of the penalty for each feature, or for some features by name.
+A value of 0 leaves a feature unpenalised, and \code{Inf} leaves it out. The multipliers are
+rescaled to a mean of 1, with \code{Inf} counted as 1.}
 
-\item{family}{By default, that of the trait; see Details.}
+\item{family}{The kind of model. By default it follows from the trait; see Details.}
 
 \item{whole_path}{Whether to fit the default path to its end, even far past the least error. Use
 it when you want coefficients at penalties much smaller than the chosen one.}
 
 \item{strata}{For survival, a label for each sample, or the name of a column of \code{x}. Each
-stratum, such as a hospital, has a baseline hazard of its own, and all share the coefficients.
-A \code{y} from glmnet's \code{stratifySurv()} brings its own.}
+stratum, such as a hospital, has its own baseline hazard, and all share the same coefficients.
+If \code{y} comes from glmnet's \code{stratifySurv()}, its strata are used.}
 
 \item{offset}{A known part of each sample's linear predictor, such as the log of its time at risk
-for a count, or the name of a column of \code{x}. Many classes need a column for each class.}
+for a count, or the name of a column of \code{x}. A trait with many classes needs a column for each
+class.}
 }
 \value{
 A fit with the methods in \link{linear_fit}.
 }
 \description{
-Minimises the mean squared error over two, or the mean negative log-likelihood, plus
-\code{lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))}, on genes scaled to unit variance.
-It picks the \code{lambda} and \code{alpha} of least cross-validated error and refits on all samples. Each
-fold is centred, scaled and imputed from its own training rows.
+Fits a model that predicts a trait from many features, such as genes, proteins or SNPs. A penalty
+shrinks the coefficients, so there can be far more features than samples. The lasso (\code{alpha = 1})
+keeps only a few features, ridge regression (\code{alpha = 0}) gives a small weight to all of them,
+and the elastic net lies between the two.
 }
 \details{
-\tabular{lll}{
+The strength of the penalty, \code{lambda}, is chosen by cross-validation, and the model is then
+refitted to all the samples. Within cross-validation, features are centred, scaled and imputed
+using only the training samples of each fold.
+
+The kind of trait decides the model:\tabular{lll}{
    Trait \tab \code{family} \tab Model \cr
    Numbers \tab \code{"gaussian"} \tab Least squares \cr
-   Logical, or two classes \tab \code{"binomial"} \tab Logistic, for the second class \cr
-   More classes \tab \code{"multinomial"} \tab A coefficient for each gene and class \cr
-   \code{\link[survival:Surv]{survival::Surv()}} \tab \code{"cox"} \tab Proportional hazards, with Efron's ties as in \code{coxph()} \cr
-   Counts, on request \tab \code{"poisson"} \tab Log-linear \cr
+   Logical, or two classes \tab \code{"binomial"} \tab Logistic regression for the second class \cr
+   More classes \tab \code{"multinomial"} \tab A coefficient for each feature and class \cr
+   \code{\link[survival:Surv]{survival::Surv()}} \tab \code{"cox"} \tab Cox's proportional hazards \cr
+   Counts, if you give this \code{family} \tab \code{"poisson"} \tab Log-linear regression \cr
 }
 
 
-Folds spread classes and events evenly. A fold's error for survival is Verweij and van
-Houwelingen's, for each sample; that of glmnet 4 is for each event. As in \code{coxph()}, times that
-differ only by rounding are tied.
+\strong{What is minimised.} The features are scaled to a variance of 1. The fit minimises half the
+mean squared error, or the mean negative log-likelihood, plus
+\code{lambda * ((1 - alpha) / 2 * sum(b^2) + alpha * sum(abs(b)))}, where \code{b} is the coefficients.
+This is the same problem as glmnet solves, except for tied survival times. As in glmnet, the
+ridge term of a continuous trait is divided by the trait's standard deviation, so that the fit
+does not depend on its units. As in \code{coxph()}, ties are handled by Efron's method, and times that
+differ only by rounding count as tied.
 
-The default path has 100 values, evenly spaced in logarithm, from the smallest \code{lambda} that
-zeroes every coefficient down to 0.01 of it (1e-4 with more samples than genes). The ridge path
-runs from an almost constant fit to an almost unpenalised one. A lasso or elastic net's path
-ends soon after its least error, as the fits beyond take most of the time. An error curve can
-rise and then fall much further, so the rest is first sketched, on three folds and then on all if
-those leave a doubt. If the error may come back, the whole path is fitted.
+\strong{Cross-validation.} Classes and events are spread evenly over the folds. For survival, a fold's
+error is that of Verweij and van Houwelingen. We give it per sample, whereas glmnet 4 gives it
+per event.
 
-This is glmnet's problem, except for tied survival times. As there, a continuous trait's ridge
-term is divided by its standard deviation, so the fit does not depend on the trait's units.
+\strong{The penalties that are tried.} The series of fits from a large penalty down to a small one is
+called the \emph{path}. By default it has up to 100 penalties, evenly spaced on a log scale. It runs
+from the smallest \code{lambda} that makes every coefficient zero down to 0.01 times that, or 1e-4
+times if there are more samples than features. For ridge regression, it runs from an almost
+constant fit to an almost unpenalised one.
 
-Sparse genes stay sparse. For survival, many classes or missing values, those that a fold is
-solving for are made dense. So are all of them with
-principal components, through which a ridge regression of any trait but a continuous one goes
-too.
+The smallest penalties take most of the time, so the path of a lasso or elastic net ends soon
+after its least error, unless you give \code{whole_path = TRUE}. However, the error can rise and then
+fall again. The rest of the path is therefore first fitted roughly, on three folds, and then on
+all folds if there is still doubt. If the error may fall again, the whole path is fitted.
 
-The variants aim at small samples:
+\strong{Sparse matrices.} A sparse \code{x} stays sparse, which saves memory. There are two exceptions.
+With survival, many classes or missing values, the features that a fold is currently fitting are
+made dense. All features are made dense whenever principal components are used, which includes
+the ridge regression of any trait that is not continuous.
+
+\strong{Variants.} Three variants of the lasso are meant for small samples.
+\code{vignette("sparsity-study")} shows when they help.
 \itemize{
-\item \code{"relaxed"} refits each set of genes with 0.5, 0.2 and 0.02 of its penalty, and
-cross-validates that fraction too.
-\item \code{"adaptive"} fits again with each gene's penalty divided by its first coefficient.
-\item \code{"components"} fits on up to 20 leading principal components together with what they leave of
-each gene. The components come from all rows, so \code{cv_error} is a little optimistic.
+\item \code{"relaxed"} refits each selected set of features with 0.5, 0.2 and 0.02 times its penalty, and
+chooses that fraction by cross-validation too.
+\item \code{"adaptive"} fits a second time, with each feature's penalty divided by the size of its
+coefficient in the first fit.
+\item \code{"components"} fits on up to 20 leading principal components, together with the part of each
+feature that they do not explain. The components are computed from all the samples, so
+\code{cv_error} is a little optimistic.
 }
 }
 \examples{

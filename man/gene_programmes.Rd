@@ -9,45 +9,52 @@ gene_programmes(fit, gene_sets = NULL, reproducibility = 0.5)
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_gsfa]{fit_gsfa()}}, with guides.}
 
-\item{gene_sets}{A named list of vectors of genes, a table with a column for each set, or a
-table with the two columns \code{set} and \code{gene}. Name genes as in the fit, in any case.}
+\item{gene_sets}{Gene sets to test for enrichment. Give a named list of vectors of genes, a table
+with a column for each set, or a table with the two columns \code{set} and \code{gene}. Use the same gene
+names as in the fit, in upper or lower case.}
 
-\item{reproducibility}{The least reproducibility of a programme that is reported.}
+\item{reproducibility}{The lowest reproducibility at which a programme is reported.}
 }
 \value{
 An object with the methods in \link{programme_results}.
 }
 \description{
-Sums up what the guides of a screen do as a few programmes. A programme is a pattern of genes
-that move together when some guides act, such as the response to interferon. Each comes with its
-guides, its genes, and how well it comes back in other cells.
+Summarises the effects in a CRISPR screen as a few \emph{programmes}. A programme is a set of genes
+that move together in response to some of the guides, such as the response to interferon. For
+each one, you get the guides that move it, its genes, and how well it would be reproduced in
+other cells. A gene's \emph{loading} says how strongly it follows a programme.
 }
 \details{
-The factors of \code{\link[=fit_gsfa]{fit_gsfa()}} also explain how cells differ for other reasons, so most change with
-the seed. The shared effects, which are what all factors together carry from each guide to each
-gene, hardly do. Programmes are their singular vectors, rotated by quartimax so that each guide
-acts on few. Direct effects, such as a target's on its own gene, are left out. With groups, all
-share the programmes, and a guide has an effect in each group. In a larger screen, the 250
-strongest guides define the programmes, and every guide gets its effects.
+\strong{How programmes are found.} The factors of \code{\link[=fit_gsfa]{fit_gsfa()}} also describe differences between cells
+that have nothing to do with the guides, so most of them change with the random seed. The \emph{shared
+effects} hardly do. These are the effects of each guide on each gene that pass through all the
+factors together. They leave out direct effects, such as that of a target on its own gene. The
+programmes are the singular vectors of the shared effects, rotated (by quartimax) so that each
+guide acts on few of them.
 
-A programme's \code{reproducibility} is the cosine to expect between its loadings in two disjoint
-halves of the cells: 1 for the same pattern, and near 0 for an unrelated one. It is the mean over
-ten splits of the cells, for which the fit is moved to each half by a linear approximation. That
-is too cautious when most genes have no part in any factor. On two real screens it is within 0.06
-of real fits to halves for four of six programmes, and about 0.2 off for two, once too high; see
-\code{vignette("crispr-screen")}. All the cells together give a surer programme than either half. The
-halves have the same guides and batches, so a new experiment may agree less.
+If the fit has groups, they share the same programmes, and a guide has an effect in each group.
+In a screen with over 250 guides, the 250 strongest define the programmes, and effects are then
+estimated for every guide.
 
-Each guide has a main programme, which it moves most. A programme is reported if it reaches
-\code{reproducibility}, and if the strongest guide that has it as its main one changes at least five
-genes through the factors, at an LFSR below 0.05. A screen may have none. With
-\code{direct = FALSE}, whose calls are less safe, that guide's effect must also be five times its
-standard error between halves.
+\strong{Reproducibility.} This is the expected cosine similarity between a programme's loadings in two
+separate halves of the cells. It is 1 for the same pattern, and near 0 for unrelated ones. We
+average it over ten splits of the cells, and use a linear approximation instead of refitting each
+half. The approximation is too cautious when most genes belong to no factor. On two real screens,
+it was within 0.06 of real refits for four of six programmes. For the other two it was off by
+about 0.2, once too high and once too low; see \code{vignette("crispr-screen")}. A programme from all
+the cells is more reliable than one from either half. On the other hand, the halves share their
+guides and batches, so a new experiment may agree less well.
 
-Each gene set is compared with the other genes that were measured and vary, by a two-sided
-Wilcoxon test of their loadings. Sets need at least three such genes. The test asks whether a set
-stands out among random sets of its size. Genes that move together for any reason stand out more
-often than random ones, so read the set's leading genes too.
+\strong{Which programmes are reported.} A programme must reach the given \code{reproducibility}. Also,
+among the guides that move it more than they move any other programme, the strongest must change
+at least five genes through the factors, at a local false sign rate below 0.05. A fit with
+\code{direct = FALSE} makes more false calls, so there that guide's effect must also be five times its
+standard error between halves. A screen may have no programmes at all.
+
+\strong{Enrichment.} The loadings of each gene set are compared with those of the other genes that
+were measured and that vary, by a two-sided Wilcoxon test. A set needs at least three such genes.
+The test asks whether the set stands out among random sets of its size. Genes that move together
+for any reason stand out more often than random ones do, so look at the set's leading genes too.
 }
 \examples{
 model <- screen_model(genes = 100, factors = 4, effect = c(1.5, 1))

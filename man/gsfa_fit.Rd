@@ -5,7 +5,7 @@
 \alias{gsfa_fit}
 \alias{tidy.omicsplan_gsfa}
 \alias{glance.omicsplan_gsfa}
-\title{Methods for a GSFA fit}
+\title{Tables and plots from a GSFA fit}
 \usage{
 \method{autoplot}{omicsplan_gsfa}(object, what = NULL, count = 20, ...)
 
@@ -14,37 +14,42 @@
 \method{glance}{omicsplan_gsfa}(x, ...)
 }
 \arguments{
-\item{what}{Which table or plot; see Value.}
+\item{what}{Which table or plot to give; see Value.}
 
-\item{count}{How many genes a plot shows: those with the strongest evidence or loadings. Of
-guides, it shows the 40 strongest.}
+\item{count}{How many genes a plot shows. It picks those with the strongest evidence or loadings.
+A plot shows at most the 40 strongest guides.}
 
 \item{...}{Must be empty.}
 
 \item{x, object}{A fit from \code{\link[=fit_gsfa]{fit_gsfa()}}.}
 }
 \value{
-\code{tidy()} gives a tibble, with a \code{group} column where that applies:
+\code{tidy()} gives one of these tibbles, with a \code{group} column if the fit has groups:
 \itemize{
-\item \code{"effects"}: \code{guide}, \code{gene}, the posterior mean total \code{effect}, \code{lfsr}, the \code{lower} and
-\code{upper} ends of a 95\% credible interval, and the part of the effect that is \code{direct}. The
-interval takes the draws that are not zero as normal. A direct part can just offset a factor's
-effect on a gene that does not follow it, so judge a gene by its total.
-\item \code{"guides"}: \code{guide}, \code{factor}, \code{effect}, and \code{pip}, the posterior chance that it is not zero.
-An unguided fit has Welch's \code{p_value} in place of \code{pip}.
-\item \code{"loadings"}: \code{factor}, \code{gene}, \code{loading}, \code{pip}, and the factor's \code{stability}: the mean cosine
-between its loadings and its partner's in each other chain. Interpret only factors above 0.9.
-\item \code{"factors"}: \code{factor}, \code{cell} and its posterior mean \code{score}.
-\item \code{"diagnostics"}: \code{guide}, \code{gene}, split \code{rhat} and the effective sample size \code{ess}. Both are
-\code{NA} for an effect that was zero in every draw.
-\item \code{"traces"}: \code{chain}, \code{iteration}, \code{quantity} and \code{value}, for at most 500 iterations.
+\item \code{"effects"} has a row for each \code{guide} and \code{gene}. It gives the total \code{effect} (a posterior
+mean), its local false sign rate \code{lfsr}, the \code{lower} and \code{upper} ends of its 95\% credible
+interval, and the part of it that is \code{direct}. The interval treats the nonzero draws as normal.
+Judge a gene by its total effect, because a direct effect may only be cancelling that of a
+factor which the gene does not follow.
+\item \code{"guides"} gives the \code{effect} of each \code{guide} on each \code{factor}, and \code{pip}, the posterior
+probability that it is not zero. A fit with \code{guided = FALSE} has the \code{p_value} of Welch's
+t-test instead of \code{pip}.
+\item \code{"loadings"} gives the \code{loading} and \code{pip} of each \code{gene} on each \code{factor}. It also gives the
+factor's \code{stability}, which is the mean cosine similarity between its loadings and those of the
+matching factor in each other chain. Interpret only the factors whose stability is above 0.9.
+\item \code{"factors"} gives the posterior mean \code{score} of each \code{cell} on each \code{factor}.
+\item \code{"diagnostics"} gives two measures of convergence for each \code{guide} and \code{gene}: the split \code{rhat}
+and the effective sample size \code{ess}. Both are \code{NA} for an effect that was zero in every draw.
+\item \code{"traces"} gives the \code{value} of each monitored \code{quantity} by \code{chain} and \code{iteration}, for at
+most 500 iterations.
 }
 
-\code{glance()} gives one row. \code{autoplot()} gives a ggplot of \code{"guides"}, \code{"effects"}, \code{"loadings"} or
-\code{"traces"}.
+\code{glance()} gives a one-row summary. \code{autoplot()} gives a ggplot of \code{"guides"}, \code{"effects"},
+\code{"loadings"} or \code{"traces"}.
 }
 \description{
-Methods for a GSFA fit
+These functions work on a guided sparse factor analysis (GSFA) from \code{\link[=fit_gsfa]{fit_gsfa()}}, whose help page
+defines the terms.
 }
 \examples{
 model <- screen_model(genes = 100, factors = 4, effect = c(1, 0.6))

@@ -8,7 +8,7 @@
 \alias{glance.omicsplan_linear}
 \alias{augment.omicsplan_linear}
 \alias{autoplot.omicsplan_linear}
-\title{Methods for penalised and principal component regressions}
+\title{Predictions, tables and plots from a regression}
 \usage{
 \method{coef}{omicsplan_linear}(object, lambda = "min", ...)
 
@@ -34,31 +34,35 @@
 \method{autoplot}{omicsplan_linear}(object, what = NULL, ...)
 }
 \arguments{
-\item{lambda}{\code{"min"} for the least cross-validated error, \code{"1se"} for the largest penalty within
-a standard error of it, or a number. Between the path's points, coefficients are interpolated.}
+\item{lambda}{Which penalty to use. \code{"min"} is the one with the least cross-validated error, and
+\code{"1se"} is the largest whose error is within one standard error of that. You can also give a
+number, and coefficients are then interpolated along the path. For a penalty much smaller than
+\code{"min"}, fit with \code{whole_path = TRUE}.}
 
 \item{...}{Must be empty.}
 
-\item{newdata}{Samples to predict, in any of the forms in \link{omicsplan_inputs}. Genes are matched
-by name, and extra ones are ignored. By default, the samples that were fitted, at \code{"min"} only.}
+\item{newdata}{The samples to predict, in any of the forms in \link{omicsplan_inputs}. Features are
+matched by name, and extra ones are ignored. Without it, you get predictions for the training
+samples, which are available only at \code{lambda = "min"}.}
 
-\item{type}{\code{"response"} is a mean, the chance of the second class, a matrix of chances for many
-classes, or a hazard relative to a sample of zeros. \code{"link"} is the linear predictor, and
-\code{"class"} the likeliest class. The default is \code{"response"}, but for survival \code{"link"}, the log
-relative hazard. \code{"survival"} is the chance of no event by each of \code{times}, as \code{survfit()}
-gives it for a \code{coxph()} fit; it is available at the penalties \code{"min"} and \code{"1se"}.}
+\item{type}{What to predict. \code{"response"} gives the trait's mean, the probability of the second
+class, a matrix of probabilities for many classes, or the hazard relative to a sample whose
+values are all zero. \code{"link"} gives the linear predictor, and \code{"class"} the most probable
+class. The default is \code{"response"}, except for survival, where it is \code{"link"}, the log relative
+hazard. \code{"survival"} gives the probability of having had no event by each of \code{times}, as
+\code{survfit()} does for a \code{coxph()} fit. It is available at the penalties \code{"min"} and \code{"1se"}.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if \code{newdata} has several.}
 
-\item{covariates}{The new samples' covariates. By default, the columns of \code{newdata} with their
-names.}
+\item{covariates}{The covariates of the new samples. By default, they are taken from the columns
+of \code{newdata} that have their names.}
 
-\item{times}{The times for \code{type = "survival"}; by default, every time at which the fit had an
-event. Past the end of follow-up a curve stays level.}
+\item{times}{The times for \code{type = "survival"}. The default is every time at which a training
+sample had an event. After the end of follow-up, a survival curve stays flat.}
 
-\item{strata, offset}{Those of the new samples, if the fit has them: one value for all, or one for
-each. If the fit took them from columns of \code{x}, those of \code{newdata} are the default. Only
-\code{type = "survival"} needs the strata.}
+\item{strata, offset}{The strata and offsets of the new samples, if the fit has them. Give one
+value for all samples, or one for each. If the fit took them from columns of \code{x}, the same
+columns of \code{newdata} are the default. Only \code{type = "survival"} needs the strata.}
 
 \item{x, object}{A fit from \code{\link[=fit_penalized]{fit_penalized()}} or \code{\link[=fit_pcr]{fit_pcr()}}.}
 
@@ -66,23 +70,33 @@ each. If the fit took them from columns of \code{x}, those of \code{newdata} are
 }
 \value{
 \itemize{
-\item \code{coef()}: a named vector on the input's scale, or that of the log counts per million: the
-intercept (none for survival), the genes, and the covariates. Many classes give a matrix.
-\item \code{predict()}: a value, or for many classes or \code{times} a row, for each sample.
-\item \code{tidy()}: \code{term} and \code{estimate}, and for many classes \code{class}. \code{"path"} adds \code{lambda}, for the
-terms that are ever not zero at the chosen \code{alpha}. \code{"cv"} gives \code{alpha}, \code{lambda}, \code{cv_error},
-its standard error \code{cv_se}, and the number of \code{nonzero} penalised genes. The error is the mean
-squared error, or the mean deviance.
-\item \code{glance()}: one row with the chosen \code{alpha} and \code{lambda}, \code{nonzero}, \code{cv_error}, \code{converged},
-and \code{optimality}, the worst violation of an optimality condition as a share of the penalty.
-For PCR, \code{nonzero} counts components and \code{components} those that were offered.
-\item \code{augment()}: \code{.fitted} for each sample, and without \code{newdata} also the trait, any \code{.resid}, and
-\code{.held_out}, the prediction from the folds that left the sample out.
-\item \code{autoplot()}: a ggplot of the error curve, the largest coefficients, or the path.
+\item \code{coef()} gives a named vector of the intercept (except for survival) and the coefficients of
+the features and covariates. They are on the scale of your data, or on the log scale if the
+data were normalised. For many classes, it gives a matrix.
+\item \code{predict()} gives a value for each sample. For many classes or several \code{times}, it gives a row
+for each sample.
+\item \code{tidy()} gives each \code{term} and its \code{estimate}, and for many classes the \code{class}. With \code{"path"},
+it gives these at each \code{lambda} of the chosen \code{alpha}, for the terms that are nonzero anywhere
+on the path.
+\item \code{tidy(x, "cv")} gives, for each \code{alpha} and \code{lambda}, the cross-validated error \code{cv_error}, its
+standard error \code{cv_se}, and the number of penalised features that are \code{nonzero}. The error is
+the mean squared error for a continuous trait, and otherwise the mean deviance.
+\item \code{glance()} gives one row, with the chosen \code{alpha} and \code{lambda}, \code{nonzero}, \code{cv_error}, and
+whether the fit \code{converged}. \code{optimality} says how far the fit is from the exact solution, as
+the worst violation of an optimality condition divided by the penalty. For \code{\link[=fit_pcr]{fit_pcr()}},
+\code{nonzero} counts the principal components that were used, and \code{components} those that were
+available.
+\item \code{augment()} gives each sample's prediction, \code{.fitted}. Without \code{newdata}, it also gives the
+trait, any residual \code{.resid}, and \code{.held_out}, the prediction that was made while the sample
+was left out in cross-validation.
+\item \code{autoplot()} gives a ggplot of the cross-validated error, the largest coefficients, or the
+path.
 }
 }
 \description{
-Methods for penalised and principal component regressions
+These functions work on a fit from \code{\link[=fit_penalized]{fit_penalized()}} or \code{\link[=fit_pcr]{fit_pcr()}}. \emph{Features} are the
+measurements that it predicts from, such as genes. The \emph{path} is the series of fits from a large
+penalty down to a small one.
 }
 \examples{
 pilot <- example_pilot()

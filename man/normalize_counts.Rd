@@ -17,40 +17,50 @@ normalize_counts(
 \method{as.matrix}{omicsplan_residuals}(x, ...)
 }
 \arguments{
-\item{counts}{Counts of cells by genes, in any of the forms in \link{omicsplan_inputs}. Corrected
-counts may have decimals.}
+\item{counts}{The counts, with cells in rows and genes in columns, or in any other form in
+\link{omicsplan_inputs}. Counts that have been corrected, such as for ambient RNA, may have
+decimals.}
 
-\item{covariates}{A vector or a table with a row for each cell, such as its batch, or names
-of columns of \code{counts}. Text, factors and a few whole numbers are treated as categories.}
+\item{covariates}{Variables to adjust for, such as batch. Give a vector, a table with a row for
+each cell, or the names of columns of \code{counts}. Text, factors, and whole numbers with few
+distinct values are treated as categories.}
 
-\item{genes}{How many genes of highest deviance to keep, or their names, or a logical vector.
-By default, all.}
+\item{genes}{Which genes to keep. Give their names, a logical vector, or a number to keep that
+many of the most variable genes (those with the highest deviance). By default all are kept.}
 
-\item{type}{\code{"pearson"} or \code{"deviance"} residuals of the binomial model. The mean of a deviance
-residual depends on the cell's depth, so a guide whose cells are shallower seems to act.}
+\item{type}{\code{"pearson"} or \code{"deviance"} residuals, both from a binomial model. The mean of a
+deviance residual depends on the cell's sequencing depth, so with those, a guide can seem to
+have an effect only because its cells have fewer reads.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{x}{The result of \code{normalize_counts()}.}
 
 \item{...}{Not used.}
 }
 \value{
-Residuals, for which \code{as.matrix()}, \code{dim()} and \code{dimnames()} work.
+An object that stands for the residuals. \code{as.matrix()}, \code{dim()} and \code{dimnames()} work on
+it.
 }
 \description{
-Compares each count with its cell's library size times its gene's share of all counts (Townes et
-al. 2019), keeps chosen genes, and regresses out covariates. Library sizes come from all genes.
-Cells with no counts are left out, with a message.
+Normalises the counts of a single-cell screen. Each count is compared with the count that would
+be expected from its cell's library size and its gene's share of all counts (Townes et al. 2019).
+The scaled difference is called a \emph{residual}. The function can also select genes, and regress out
+covariates such as batch.
 }
 \details{
-Covariates are removed here without regard to guides. \code{\link[=fit_gsfa]{fit_gsfa()}} and \code{\link[=test_genes]{test_genes()}} fit them
-again beside the guides, so a guide that is uneven over batches keeps its effect.
+Library sizes are computed from all the genes, including any that are not kept. Cells with no
+counts are left out, with a message.
 
-The residuals are not stored. The result refers to the sparse counts, and \code{\link[=fit_gsfa]{fit_gsfa()}} and
-\code{\link[=test_genes]{test_genes()}} compute what they need a block of cells at a time.
+Covariates are removed here without regard to the guides. \code{\link[=fit_gsfa]{fit_gsfa()}} and \code{\link[=test_genes]{test_genes()}} then
+fit them again together with the guides, so a guide that is unevenly spread over batches keeps
+its effect.
+
+To save memory, the residuals are not stored. The result refers to the sparse counts, and
+\code{\link[=fit_gsfa]{fit_gsfa()}} and \code{\link[=test_genes]{test_genes()}} compute what they need for one block of cells at a time.
 }
 \examples{
 screen <- simulate_data(screen_model(genes = 200, counts = TRUE), 500, seed = 1)

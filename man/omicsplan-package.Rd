@@ -8,35 +8,53 @@
 \description{
 Answers how many samples an omics study needs, and which method it should use, by simulation from pilot data. Has fast solvers for cross-validated penalised regression, principal component regression, the graphical lasso with scale-free reweighting, and guided sparse factor analysis of CRISPR screens, with one runner for simulation studies of these and of the user's own methods.
 }
-\section{Options}{
+\section{Where to start}{
 
 \itemize{
-\item \code{omicsplan.threads}: the default number of threads. Without it, all the cores that
-\code{\link[parallelly:availableCores]{parallelly::availableCores()}} reports.
-\item \code{omicsplan.progress}: whether long work shows a progress bar. Without it, only in an
-interactive session, and never while knitting.
-\item \code{omicsplan.memory}: the most memory, in gigabytes, that one call may plan to use. It takes
-the place of the machine's memory, but lifts none of the other limits below.
-\item \code{omicsplan.kernels}: \code{"baseline"}, \code{"avx2"} or \code{"avx512"}, to use narrower vector instructions
-than the processor has. Results are identical on any number of threads, but differ by rounding
-between instruction sets, so set this on a cluster of mixed x86 processors. Arm and x86, or two
-compilers or systems, differ by rounding whatever it is set to. Windows has no \code{"avx512"}.
+\item \code{\link[=plan_discovery]{plan_discovery()}} gives the number of samples that it takes to find differentially expressed
+genes or other features. See \code{vignette("discovery")}.
+\item \code{\link[=plan_sample_size]{plan_sample_size()}} gives the number that it takes to build a predictor, and
+\code{\link[=plan_validation]{plan_validation()}} the number that it takes to test one. See \code{vignette("omicsplan")}.
+\item \code{\link[=plan_screen]{plan_screen()}} gives the number of cells for a CRISPR screen. See \code{vignette("crispr-screen")}.
+\item \link{omicsplan_inputs} describes the forms that your data can take.
+}
+}
+
+\section{Options}{
+
+Set these with \code{\link[=options]{options()}}.
+\itemize{
+\item \code{omicsplan.threads} is the default number of threads. If it is not set, all the cores that
+\code{\link[parallelly:availableCores]{parallelly::availableCores()}} reports are used. Results are identical on any number of
+threads.
+\item \code{omicsplan.progress} says whether long computations show a progress bar. If it is not set, they
+show one only in an interactive session, and never while a document is being knitted.
+\item \code{omicsplan.memory} is the most memory, in gigabytes, that one call may use. It takes the place
+of the computer's own memory, but does not lift the other limits below.
+\item \code{omicsplan.kernels} chooses the processor's instruction set: \code{"baseline"}, \code{"avx2"} or
+\code{"avx512"} (which is not available on Windows). By default the fastest is used. Results differ
+by rounding between instruction sets, so on a cluster of mixed x86 processors, choose one that
+they all have. Whatever you choose, results still differ by rounding between Arm and x86, and
+between compilers or operating systems.
 }
 }
 
 \section{Limits}{
 
-Each call estimates its memory first, and refuses a job that would not fit beside what R already
-uses. The limit is the least of the machine's memory, a container's or other control group's, a
-Slurm job's, and on Linux \code{ulimit -v} and \code{ulimit -d}. A study's workers on this machine have
-equal shares of all but the last two. Networks and penalised fits check again as
-they learn how dense the answer is. These refusals, and allocations that fail all the same, are
-errors of class \code{omicsplan_memory_error}, with the fields \code{bytes} (the need, or \code{NA} if it is not
-known) and \code{limit}. See \code{vignette("performance")} for how close the estimates are.
+Each call first estimates the memory that it needs, and stops if that would not fit beside what R
+already uses. The limit is the smallest of the computer's memory, that of a container (such as
+Docker) or other control group, that of a Slurm job, and on Linux \code{ulimit -v} and \code{ulimit -d}. If
+a study has several workers on this computer, they get equal shares of each limit except the two
+from \code{ulimit}. Networks and penalised regressions check again while they run, as they learn how
+many edges or coefficients the answer has. \code{vignette("performance")} shows how close the
+estimates are.
 
-Expression values
-must be finite and at most \code{1e100} in size. A sparse matrix can hold up to 2^31 - 1 nonzero
-values, which is the Matrix package's limit.
+Running out of memory, whether it was foreseen or not, gives an error of class
+\code{omicsplan_memory_error}. It has the fields \code{bytes} (the memory needed, or \code{NA} if that is not
+known) and \code{limit}.
+
+Measurements must be finite, and at most \code{1e100} in absolute value. A sparse matrix can hold up
+to 2^31 - 1 nonzero values, which is the limit of the Matrix package.
 }
 
 \author{

@@ -4,116 +4,153 @@
 \alias{omicsplan_inputs}
 \title{Forms that data can take}
 \description{
-Every function that takes data reads it in the same way. Samples (or cells) are rows and genes
-are columns. Nothing is dropped, turned or reordered without a message, and what cannot be told
-from the data is refused with the line that settles it.
+Every function that takes data reads them in the same way. The \emph{features} are the things that
+were measured, such as genes, proteins, SNPs or microbes, and the \emph{trait} is the outcome that you
+study. Arguments and columns that are named \code{gene} or \code{genes} stand for features of any kind.
 }
-\section{Expression}{
+\details{
+Samples (or cells) are normally the rows of a table, and features its columns. Nothing is
+dropped, transposed or reordered without a message. If your data could be read in two ways, the
+function stops and shows the line of code that settles it. \code{\link[=check_data]{check_data()}} shows how your data
+were read.
+}
+\section{Tables and objects that are accepted}{
 
 \itemize{
-\item A matrix, data frame, tibble, data.table, \code{DataFrame} or any Matrix class. One text column of a
-data frame gives the names of its rows. Wholly empty rows and columns are left out.
+\item A matrix, data frame, tibble, data.table, \code{DataFrame} or any class from the Matrix package. One
+text column of a data frame can give the names of its rows. Rows and columns that are wholly
+empty are left out.
 \item An \code{ExpressionSet}, \code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{DESeqDataSet}, \code{DGEList},
-\code{EList}, or a Seurat object or assay, where genes are rows. If it has several assays or layers,
-name one in \code{assay}; for Seurat that is a layer such as \code{"data"}, an assay such as \code{"RNA"}, or
-both as \code{"RNA/data"}. Split layers are joined.
-\item A \code{phyloseq} object or its \code{otu_table}. A 10x matrix that has guides or antibodies among its
-genes, as a list from Seurat's \code{Read10X()} or with a \code{Type} in its \code{rowData}. The other types
-are set aside, and \code{guides} can name one, such as \code{"CRISPR Guide Capture"}.
+\code{EList}, or a Seurat object or assay. We call these \emph{containers}, and they have their features
+in rows. If yours has several assays or layers, name one in \code{assay}. For Seurat, that can be a
+layer such as \code{"data"}, an assay such as \code{"RNA"}, or both, as in \code{"RNA/data"}. Split layers are
+joined.
+\item A \code{phyloseq} object or its \code{otu_table}.
+\item A 10x matrix that has guides or antibodies as well as genes, either as the list from Seurat's
+\code{Read10X()} or with a \code{Type} column in its \code{rowData}. Only the genes are used as features. In a
+screen, \code{guides} can name one of the other types, such as \code{"CRISPR Guide Capture"}.
 \item A matrix on disk, such as a \code{DelayedArray}. It is read in blocks, and sparse counts stay
 sparse.
 }
 
-A regression or a plan imputes a missing value, or a missing code that a haven column declares,
-with its gene's mean in each training set. Networks and screens refuse them, and all refuse
-infinite values. Constant genes are kept, but take no part in a fit. Identical genes are named in
-a message. Repeated gene names get a suffix, as from \code{\link[=make.unique]{make.unique()}}.
-
-A long table, with a row for each sample and feature, is refused with the line that widens it.
-\code{\link[=check_data]{check_data()}} shows how data were read, and lists every check.
+A table in long format, with a row for each combination of sample and feature, is not accepted.
+The error shows the code that reshapes it.
 }
 
-\section{What was measured}{
-\tabular{lll}{
-   Kind \tab Known by \tab Becomes \cr
-   \code{"counts"} \tab Long-tailed whole numbers, or estimates of them \tab \code{log2(1 + CPM)} \cr
-   \code{"proportions"} \tab Skewed values with equal totals \tab \verb{log2(1 + value per million)} \cr
-   \code{"intensities"} \tab Other skewed values, none negative \tab \code{log2(1 + value / floor)} \cr
-   \code{"none"} \tab Logarithms, genotypes, scores, percentages, spectra; under 20 features \tab Itself \cr
+\section{Missing and repeated values}{
+
+Regressions and plans replace a missing value with the mean of that feature in the training
+samples, separately for each training set. The missing-value codes that a haven column declares
+are treated in the same way. Networks and screens do not accept missing values, and no function
+accepts infinite ones.
+
+Features that never vary are kept, but take no part in a fit. Identical features are named in a
+message. If a feature's name is repeated, it gets a suffix, as from \code{\link[=make.unique]{make.unique()}}.
 }
 
+\section{Normalisation}{
 
-A message names the kind, and \code{transform} overrules it. The \code{floor} is a value below nearly all
-that were measured.
-
-A library's size is its median ratio to the training samples' mean profile, as in DESeq2, so a
-few abundant genes cannot move it. New samples are sized against the same profile. It is made
-once, without the trait, and not again in each fold. A container's \code{norm.factors}, size factors
-or offsets are used in its place. A table in which over 60\% of the values are zero, as in most
-microbiomes, is scaled by its totals. Intensities of under 100 features are not scaled.
-
-New data on another scale than the training data are refused. A new value that lies further from
-its feature's training mean than any training value could (10 standard deviations, or the square
-root of the number of samples) is drawn in to that distance. \code{I(newdata)} overrules both.
-
-A screen's counts become Pearson residuals, as in \code{\link[=normalize_counts]{normalize_counts()}}. Its proportions and
-intensities are treated as above, unless they are wrapped in \code{\link[=I]{I()}}.
-}
-
-\section{What is not data}{
-\tabular{ll}{
-   Found \tab Result \cr
-   Whole numbers headed \code{id}, \code{Entrez_Gene_Id}, \code{IID}, \code{batch} and so on \tab Names, or left out \cr
-   \code{Length}, \code{Start}, \code{Chr} and the like, when genes are rows \tab Left out \cr
-   PLINK's first six columns; a cell's \code{nCount_RNA}, \code{percent.mt} and the like \tab Left out \cr
-   A counting tool's summaries, such as \verb{__no_feature} or \code{N_unmapped} \tab Left out \cr
-   A trait's own column, in a data frame; in a regression, a decimal among read counts \tab Refused \cr
-   A code for missing calls among genotypes \tab Refused \cr
-   A total; a column that numbers the rows; a sample unlike the others \tab Refused \cr
-   A factor or text with labels such as 1, 2 and 3, beside numeric genes \tab Refused \cr
+The kind of measurement is recognised from the values, and a message says what was done. If it is
+wrong, give the right kind as \code{transform}.\tabular{lll}{
+   Kind \tab How it is recognised \tab What is used \cr
+   \code{"counts"} \tab Whole numbers with a long tail, or estimated counts \tab \code{log2(1 + CPM)} \cr
+   \code{"proportions"} \tab Skewed values with equal sample totals \tab \verb{log2(1 + value per million)} \cr
+   \code{"intensities"} \tab Other skewed values, none of them negative \tab \code{log2(1 + value / floor)} \cr
+   \code{"none"} \tab Anything else, or fewer than 20 features \tab The values as they are \cr
 }
 
 
-Wrap a table in \code{\link[=I]{I()}} to say that it holds only data, with samples in rows. Wrap one column of a
-data frame to say that it is a gene. \code{\link[=overrule]{overrule()}} turns off one check alone.
+CPM is counts per million, and the floor is a value below nearly all those that were measured.
+Logarithms, genotypes, scores, percentages and spectra are all used as they are.
+
+As in DESeq2, a sample's library size is its median ratio to the average profile of the training
+samples, so that a few abundant features cannot distort it. New samples are compared with the
+same profile. The profile is computed once, without using the trait, and not again in each fold
+of a cross-validation. If a container has its own \code{norm.factors}, size factors or offsets, those
+are used instead. A table in which over 60\% of the values are zero, as in most microbiome data,
+is scaled by each sample's total. Intensities of fewer than 100 features are not scaled.
+
+\code{predict()} stops if new data are on a different scale from the training data. It also caps any
+new value that lies further from its feature's training mean than a training value could. The
+cap, in standard deviations, is 10 or the square root of the number of training samples,
+whichever is larger. Give \code{I(newdata)} to turn off both safeguards.
+
+The counts of a CRISPR screen become Pearson residuals instead, as in \code{\link[=normalize_counts]{normalize_counts()}}. A
+screen's proportions and intensities are treated as above, unless you wrap them in \code{\link[=I]{I()}}.
 }
 
-\section{Genes in rows}{
+\section{Columns and rows that are not features}{
 
-A table is turned round when the names or the length of the trait show that genes are its rows,
-or else when its own names do, as gene identifiers, sample accessions and cell barcodes can.
-Which side is longer is never used. A table that only seems to have genes in rows is refused, and
-so is a correlation matrix. When nothing shows which way round it is, rows are samples, and a
-message names some.
+Tables often hold more than measurements. These are left out, with a message:
+\itemize{
+\item Whole numbers under a heading such as \code{id}, \code{Entrez_Gene_Id}, \code{IID} or \code{batch}. Identifiers
+among them can serve as names.
+\item Annotation such as \code{Length}, \code{Start} and \code{Chr}, when features are in rows.
+\item The first six columns of a PLINK file, and a cell's quality measures, such as \code{nCount_RNA} and
+\code{percent.mt}.
+\item The summary rows of a read-counting tool, such as \verb{__no_feature} or \code{N_unmapped}.
+}
+
+These stop the function with an error:
+\itemize{
+\item A column of a data frame that is the trait itself.
+\item In a regression, a column of decimals among read counts.
+\item A code for missing calls among genotypes.
+\item A row or column of totals, a column that numbers the rows, or a supposed sample that is unlike
+all the others.
+\item A factor or text column with labels such as 1, 2 and 3, beside numeric features.
+}
+
+Wrap a table in \code{\link[=I]{I()}} to say that it holds only measurements, with samples in rows. Wrap one
+column of a data frame in \code{\link[=I]{I()}} to say that it is a feature. To turn off a single check, use
+\code{\link[=overrule]{overrule()}}.
+}
+
+\section{Tables with features in rows}{
+
+A table is transposed if the names or the length of the trait show that its samples are in
+columns. Failing that, it is transposed if its own names show this, as gene identifiers, sample
+accessions and cell barcodes can. We never guess from which side of the table is longer. If a
+table seems to have features in rows but nothing confirms it, the function stops, as it does for
+a correlation matrix. If there is no sign either way, the rows are taken to be samples, and a
+message names some of them so that you can check.
 }
 
 \section{Traits, guides, groups and covariates}{
 
-These are vectors or tables with a value for each sample, or the names of columns in the data
-frame or in the container's sample table. When both they and the samples have names or a column
-of ids, numbers included, they are matched by those, and names that only partly match are an
-error.
+Give each of these as a vector or table with a value for each sample, or as the name of a column
+in your data frame or in the container's sample table. If both they and the samples have names or
+a column of identifiers (which may be numbers), they are matched by those. It is an error if the
+names match only in part.\tabular{ll}{
+   The trait \tab Is taken as \cr
+   Numbers, even if they are only 0 and 1 \tab Continuous \cr
+   A logical, or a factor or text with two values \tab Two classes; the second is predicted \cr
+   A factor or text with more values \tab Many classes \cr
+   A \code{\link[survival:Surv]{survival::Surv()}} \tab Survival times \cr
+}
 
-A numeric trait is continuous, even if it holds only 0 and 1. A logical, or a factor or text with
-two values, is a two-class trait, and the model is for the chance of the second. More values are
-many classes, and a \code{\link[survival:Surv]{survival::Surv()}} is survival. Samples whose
-trait is missing are left out. So are those with a negative code, such as PLINK's -9, that
-lies far below values that are never negative. A less certain code, such as 999, is refused. Wrap
-the trait in \code{\link[=I]{I()}} to take every value as it is.
 
-In a trait or a covariate, \code{"[Not Available]"}, \code{"unknown"} and the like are missing values.
-Labels that differ only in case, spacing or Unicode form are refused. Text is sorted with
-capitals first, on every computer, so give a factor to choose which class is second. A date may
-be given as a time in new data, and the other way round.
+Text is sorted with capital letters first, on every computer, so give a factor if you want to
+choose which class is second.
 
-A covariate of whole numbers is taken as categories if they are few (up to 8, or numbered from 0
-or 1 without gaps, with several samples each), or if it is called \code{batch}, \code{plate}, \code{site} or the
-like. A message says so; wrap it in \code{\link[=I]{I()}} for a slope.
+Samples whose trait is missing are left out. So are samples with a negative code, such as PLINK's
+-9, if it lies far below values that are otherwise never negative. A value that only might be a
+code, such as 999, stops the function. Wrap the trait in \code{\link[=I]{I()}} to take every value as it is.
 
-Guides may also be an alternative experiment or a second Seurat assay, or the name of one. A
-label such as Cell Ranger's \code{"A|B"} is two guides. So is one joined by another mark, as \code{"A_B"}
-or \code{"A+B"}, if each part is also a label by itself. Cells that have no row in a table of
-barcodes are left out. A table of two columns may have a row for each cell and guide.
+In a trait or a covariate, text such as \code{"[Not Available]"} or \code{"unknown"} counts as missing.
+Labels that differ only in case, spacing or Unicode form are an error. A covariate that was a
+date in the training data may be a date-time in new data, and the other way round.
+
+A covariate of whole numbers is taken as categories if it has a name such as \code{batch}, \code{plate} or
+\code{site}. The same holds if it has few values, which means up to 8, or values that run from 0 or 1
+without gaps, with several samples at each. A message says so. Wrap the covariate in \code{\link[=I]{I()}} to
+treat it as a number instead.
+
+A screen's guides may also be an alternative experiment or a second Seurat assay, or the name of
+one. They can also be a table of two columns, with a row for each pair of cell and guide. Cells
+that have no row in a table of barcodes are left out. A label such as Cell Ranger's \code{"A|B"} means
+two guides. So does a label that is joined by another mark, such as \code{"A_B"} or \code{"A+B"}, if each
+part also occurs as a label by itself.
 }
 
 \examples{

@@ -4,7 +4,7 @@
 \alias{pilot_models}
 \alias{tidy.omicsplan_pilot_models}
 \alias{autoplot.omicsplan_pilot_models}
-\title{Three truths learnt from a pilot}
+\title{Three simulation models learnt from a pilot}
 \usage{
 pilot_models(
   x,
@@ -24,35 +24,41 @@ pilot_models(
 \method{autoplot}{omicsplan_pilot_models}(object, what = "spectrum", ...)
 }
 \arguments{
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
+\item{y}{The trait, which is the outcome to predict: numbers, classes or survival times. Or the
+name of the column of \code{x} that holds it.}
 
-\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data. Among
-several, the paper's rule takes the one of least extended BIC.}
+\item{rho}{One or more positive penalties for the network, or \code{NULL} for a range that suits the
+data. As in the paper, the one with the lowest extended Bayesian information criterion (BIC) is
+used.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 
-\item{folds}{The number of folds, or a fold for each sample. \code{NULL} gives \code{\link[=fit_penalized]{fit_penalized()}} a
-path with no cross-validation, whose last point stands as the chosen one.}
+\item{folds}{The number of cross-validation folds, or a vector that gives each sample's fold.
+With \code{NULL}, \code{\link[=fit_penalized]{fit_penalized()}} fits the path without cross-validation, and treats its last
+penalty as the chosen one.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
-\item{what}{\code{"spectrum"}: the leading eigenvalues of each covariance. \code{"coefficients"}: a
-histogram of the nonzero ones. \code{"eigenvector"}: the coefficients against the leading
-eigenvector of \code{random}.}
+\item{what}{\code{"spectrum"} shows the largest eigenvalues of each covariance. \code{"coefficients"} shows
+a histogram of the nonzero effects. \code{"eigenvector"} shows the effects against the leading
+eigenvector of the \code{random} model.}
 
 \item{...}{Must be empty.}
 
@@ -63,15 +69,22 @@ A list of three \code{\link[=regression_model]{regression_model()}}s, named \cod
 \code{tidy()} gives the data behind each plot of \code{autoplot()}.
 }
 \description{
-The models of Okinaga et al. (2021). All take their coefficients from the pilot's
-cross-validated lasso, on standardised genes, and their noise from its cross-validated error.
-They differ in the genes' covariance: the pilot's own correlations (\code{sample}), a graphical lasso
-(\code{random}), and its scale-free reweighting (\code{scale_free}). The last two are scaled to have the
-first one's signal-to-noise ratio. Constant genes are left out.
+Builds the three models of Okinaga et al. (2021) from your pilot data. All three take their true
+effects from a cross-validated lasso of the pilot's standardised genes, and their noise from that
+lasso's cross-validated error. They differ in how the genes are correlated:
+\itemize{
+\item \code{sample} uses the pilot's own correlations.
+\item \code{random} uses a network that is estimated by the graphical lasso.
+\item \code{scale_free} uses that network after it is reweighted to favour hubs.
+}
 }
 \details{
-These models compare methods and network structures. They are too pessimistic as a forecast,
-because the lasso shrinks its coefficients; use \code{\link[=plan_sample_size]{plan_sample_size()}} for that.
+The last two are scaled to have the same signal-to-noise ratio as the first. Genes that never
+vary are left out.
+
+Use these models to compare methods and network structures. Do not use them to choose a sample
+size: the lasso shrinks the effects, which makes the models too pessimistic. Use
+\code{\link[=plan_sample_size]{plan_sample_size()}} for that.
 }
 \examples{
 pilot <- example_pilot()

@@ -44,22 +44,24 @@ to 400, or for a pilot's own effects from its size to ten times that (and at lea
 \item{assurance}{The chance that your one study meets the target, such as 0.8. By default the
 forecast must meet it, and about half of studies then fall short.}
 
-\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
-or an event has no finite coefficient, so merge small ones.}
+\item{covariates}{Variables to adjust for, such as age and batch, as a table or as the names of
+columns of \code{x}. They are never penalised. Text, factors, and whole numbers with few distinct
+values are treated as categories. Merge small categories, because one that lacks a class or has
+no events has no finite coefficient.}
 
 \item{subject}{A label for each sample or cell, or the name of a column of \code{x}.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
 \item{seed}{Changes nothing, as this plan draws no random numbers.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{fold_change}{One or more fold changes, each of which is planned for separately.}
 

@@ -33,9 +33,11 @@ gene at a depth of 1.}
 is 20. A pilot's screens each hold many effects, so by default they are added three at a time,
 up to 12, until the Monte Carlo error of the power is at most 0.025.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{depth}{Sequencing depths, as shares of the pilot's or the model's counts in a cell. They
 need counts, and a pilot's can be at most 1. By default 1, and with \code{costs} also 0.25 and 0.5.}

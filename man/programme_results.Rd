@@ -5,7 +5,7 @@
 \alias{programme_results}
 \alias{tidy.omicsplan_programmes}
 \alias{glance.omicsplan_programmes}
-\title{Methods for gene programmes}
+\title{Tables and plots of gene programmes}
 \usage{
 \method{autoplot}{omicsplan_programmes}(object, count = 24, ...)
 
@@ -14,35 +14,38 @@
 \method{glance}{omicsplan_programmes}(x, ...)
 }
 \arguments{
-\item{count}{How many leading genes the plot shows, shared among the programmes. It shows at most
-as many guides, and the ten strongest programmes.}
+\item{count}{How many leading genes the plot shows, over all programmes together. It shows at
+most as many guides, and at most the ten strongest programmes.}
 
 \item{...}{Must be empty.}
 
 \item{x, object}{The result of \code{\link[=gene_programmes]{gene_programmes()}}.}
 
-\item{what}{Which table; see Value.}
+\item{what}{Which table to give; see Value.}
 }
 \value{
-\code{tidy()} gives a tibble:
+\code{tidy()} gives one of these tibbles:
 \itemize{
-\item \code{"guides"}: \code{programme}, \code{guide}, its \code{group} where that applies, its \code{effect}, and the
-programme's \code{reproducibility}. An effect times a gene's loading is how far the guide moves that
-gene through the programme, in the gene's standard deviations.
-\item \code{"genes"}: \code{programme}, \code{gene} and \code{loading}, for the genes that vary. A programme's squared
-loadings sum to 1, and its leading genes are mostly positive.
-\item \code{"programmes"}: \code{programme}, its \code{reproducibility}, its \code{share} of the sum of squared shared
-effects, and its leading \code{guides} and \code{genes} as text.
-\item \code{"sets"}: \code{programme}, \code{set}, the number of its \code{genes} that were measured, the \code{direction} of
-their loadings against the other genes', \code{p_value}, the \code{fdr} over the whole table, and the
-set's three \code{leading} genes.
+\item \code{"guides"} gives the \code{effect} of each \code{guide} on each \code{programme}, in each \code{group} if the fit
+has groups, and the programme's \code{reproducibility}. Multiplying an effect by a gene's loading
+gives how far the guide moves that gene through the programme, in standard deviations of the
+gene.
+\item \code{"genes"} gives the \code{loading} of each \code{gene} on each \code{programme}, for the genes that vary. A
+programme's squared loadings sum to 1, and its sign is chosen so that its leading genes are
+mostly positive.
+\item \code{"programmes"} has a row for each \code{programme}. It gives its \code{reproducibility}, its \code{share} of
+the sum of the squared shared effects, and its leading \code{guides} and \code{genes} as text.
+\item \code{"sets"} has a row for each \code{programme} and gene \code{set}. It gives the number of the set's
+\code{genes} that were measured, the \code{direction} in which their loadings differ from those of other
+genes, the \code{p_value}, the false discovery rate \code{fdr} over the whole table, and the set's three
+\code{leading} genes.
 }
 
-\code{glance()} gives one row. \code{autoplot()} gives a ggplot of guides by programmes, beside the leading
-genes.
+\code{glance()} gives a one-row summary. \code{autoplot()} gives a ggplot of the guides' effects on the
+programmes, beside the loadings of the leading genes.
 }
 \description{
-Methods for gene programmes
+These functions work on the result of \code{\link[=gene_programmes]{gene_programmes()}}, whose help page defines the terms.
 }
 \examples{
 model <- screen_model(genes = 100, factors = 4, effect = c(1.5, 1))

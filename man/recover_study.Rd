@@ -7,16 +7,16 @@
 recover_study(checkpoint = NULL)
 }
 \arguments{
-\item{checkpoint}{A study's checkpoint folder, which may still be in use. It gives every model,
-size, method and metric that any call has saved there; damaged files are counted in a message.
-By default, the rows that the last study in this R process finished, however it ended, even if
-they could not be saved.}
+\item{checkpoint}{A study's checkpoint folder, which may still be in use. You get every model,
+size, method and metric that any call has saved there, and a message counts any damaged files.
+Without a folder, you get the rows that the last study in this R session finished, however it
+ended and even if they could not be saved.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}, with the rows that were finished.
 }
 \description{
-Recover the finished rows of a study
+Gives the results of a study that was interrupted, that failed, or that is still running.
 }
 \examples{
 folder <- tempfile()

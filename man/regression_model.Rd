@@ -21,58 +21,70 @@ regression_model(
 )
 }
 \arguments{
-\item{covariance}{One of the \link{covariances}, or from \code{\link[=cov_graph]{cov_graph()}}.}
+\item{covariance}{How the features are correlated: one of the \link{covariances}, or a network from
+\code{\link[=cov_graph]{cov_graph()}}.}
 
-\item{beta}{A coefficient for each gene, as from \code{\link[=beta_pattern]{beta_pattern()}}. A named vector is matched to
-the covariance's genes, and the others get 0.}
+\item{beta}{The true effect of each feature, as from \code{\link[=beta_pattern]{beta_pattern()}}. A named vector is matched
+to the covariance's features by name, and the features that it leaves out have no effect.}
 
-\item{sigma}{The standard deviation of the noise; 1 if neither it nor \code{snr} is given.}
+\item{sigma}{The standard deviation of the noise. It is 1 if you give neither it nor \code{snr}.}
 
 \item{snr}{The signal-to-noise ratio.}
 
-\item{intercept}{The mean of the trait, or its link, at the genes' means.}
+\item{intercept}{The trait's mean, or its linear predictor, when every feature is at its mean.}
 
-\item{trait}{\code{"continuous"}, \code{"two_class"}, \code{"many_class"}, \code{"survival"} or \code{"count"}; or the
-name of its \code{family} in \code{\link[=fit_penalized]{fit_penalized()}}.}
+\item{trait}{\code{"continuous"}, \code{"two_class"}, \code{"many_class"}, \code{"survival"} or \code{"count"}. You can
+also give the name of its \code{family} in \code{\link[=fit_penalized]{fit_penalized()}}.}
 
-\item{unequal_variance, nonlinearity, measurement_error, test_shift}{Departures from the baseline;
-see Details.}
+\item{unequal_variance, nonlinearity, measurement_error, test_shift}{Ways to make the data less
+ideal; see Details.}
 
-\item{substitutes}{Which genes count in place of a true one: \code{NULL} for none, \code{"block"} for those
-of its block in \code{\link[=cov_blocks]{cov_blocks()}}, or an absolute correlation that they must exceed.}
+\item{substitutes}{Which features may count in place of a true one. Give \code{NULL} for none,
+\code{"block"} for those in the same block of \code{\link[=cov_blocks]{cov_blocks()}}, or a number for those whose absolute
+correlation with it is higher than that.}
 
-\item{classes}{For many classes, their number.}
+\item{classes}{The number of classes, for a trait with many.}
 
-\item{censoring}{For survival, the share of the times that are censored, at random.}
+\item{censoring}{For survival, the share of the times that are censored at random.}
 }
 \value{
-A model for \code{\link[=simulate_data]{simulate_data()}} and \code{\link[=run_study]{run_study()}}. It is a list that holds these arguments,
-with \code{signal_variance}.
+A model for \code{\link[=simulate_data]{simulate_data()}}, \code{\link[=run_study]{run_study()}} and \code{\link[=plan_sample_size]{plan_sample_size()}}. It is a list that
+holds these arguments and the \code{signal_variance}.
 }
 \description{
-Genes are Gaussian with mean zero and the given covariance, and the trait is
-\code{intercept + x \%*\% beta} plus Gaussian noise. For other traits that sum is the link instead:
-the log odds of two classes, the log hazard of exponential survival times, the log of a Poisson
-count's mean, or for many classes the log odds of each against the one before.
+Describes how a trait depends on the features (genes, proteins or whatever is measured), so that
+you can simulate studies of it. The features \code{x} are normally distributed, with a mean of zero
+and the given covariance. A continuous trait is \code{intercept + x \%*\% beta} plus normal noise.
 }
 \details{
-The signal-to-noise ratio is the variance of \code{x \%*\% beta} over \code{sigma^2}. Given only \code{snr},
-\code{sigma} is set to reach it. Given both, \code{beta} is scaled. Other traits have noise of their
-own, so \code{snr} scales \code{beta}: its variance is \code{pi^2 / 3} for classes, \code{pi^2 / 6} for survival, and
+For other traits, that sum is the linear predictor. It gives the log odds of two classes, the log
+hazard of exponential survival times, or the log of a Poisson count's mean. For many classes, it
+gives the log odds of each class against the one before.
+
+The \emph{signal} is \code{x \%*\% beta}, and the signal-to-noise ratio \code{snr} is its variance divided by
+\code{sigma^2}. For example, a ratio of 3 means that the features explain 75\% of a continuous trait's
+variance. If you give only \code{snr}, then \code{sigma} is set to reach it. If you give both, \code{beta} is
+rescaled. Other traits have a fixed amount of noise, so for them \code{snr} always rescales \code{beta}.
+The variance of that noise is \code{pi^2 / 3} for classes, \code{pi^2 / 6} for survival, and
 \code{exp(-intercept)} for counts.
 
-With \code{s} the signal divided by its standard deviation, the departures are:
+Four arguments make the data less ideal. Below, \code{s} is the signal divided by its standard
+deviation.
 \itemize{
-\item \code{unequal_variance = h}: the noise variance is \verb{sigma^2 (1 + h s^2) / (1 + h)}, of the same
-mean.
-\item \code{nonlinearity = k}: a term in \code{s^2 - 1} is added, with \code{k} times the signal's variance.
-\item \code{measurement_error = e}: each gene is seen with added noise of \code{e} times its variance.
-\item \code{test_shift = d}: in the test rows, every gene's mean is \code{d} standard deviations higher.
+\item With \code{unequal_variance = h}, the variance of the noise is \verb{sigma^2 (1 + h s^2) / (1 + h)}. Its
+average is unchanged.
+\item With \code{nonlinearity = k}, a term in \code{s^2 - 1} is added, which has \code{k} times the variance of the
+signal.
+\item With \code{measurement_error = e}, each feature is measured with added noise that has \code{e} times its
+own variance.
+\item With \code{test_shift = d}, every feature's mean is \code{d} standard deviations higher in the test
+samples.
 }
 
-With \code{substitutes}, true genes and the genes that may stand in for them form groups. A group
-earns one hit in \code{recovery} for each of its genes among the top ones, up to its number of true
-genes.
+A method may pick a close correlate of a true feature in place of the feature itself. To give it
+credit for that in the \code{recovery} score of \code{\link[=run_study]{run_study()}}, use \code{substitutes}. True features and
+their substitutes then form groups. A group scores one hit for each of its members among the
+top-ranked features, up to the number of true features that it holds.
 }
 \examples{
 model <- regression_model(cov_ar1(200, 0.6), beta_pattern(200, 10), snr = 2)

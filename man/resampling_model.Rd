@@ -18,47 +18,55 @@ resampling_model(
 )
 }
 \arguments{
-\item{x}{Expression, with samples in rows, in any of the forms in \link{omicsplan_inputs}.}
+\item{x}{The measurements, with samples in rows and features (such as genes) in columns, or in
+any other form in \link{omicsplan_inputs}.}
 
-\item{y}{The trait: numbers, classes, survival times, or the name of a column of \code{x}.}
+\item{y}{The trait, which is the outcome to predict: numbers, classes or survival times. Or the
+name of the column of \code{x} that holds it.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
-\item{covariates}{A table, or names of columns of \code{x}, such as age and batch. They are never
-penalised. Text, factors and a few whole numbers are categories. A category that lacks a class
-or an event has no finite coefficient, so merge small ones.}
+\item{covariates}{Variables to adjust for, such as age and batch, as a table or as the names of
+columns of \code{x}. They are never penalised. Text, factors, and whole numbers with few distinct
+values are treated as categories. Merge small categories, because one that lacks a class or has
+no events has no finite coefficient.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 
-\item{family}{By default, that of the trait; see Details.}
+\item{family}{The kind of model. By default it follows from the trait; see Details.}
 
 \item{weights}{A weight for each sample, or the name of a column of \code{x}.}
 
-\item{penalty_factor}{A multiple of the penalty for each gene, or for some by name. 0 leaves a
-gene unpenalised, and \code{Inf} leaves it out. They are scaled to a mean of 1, in which \code{Inf}
-counts as 1.}
+\item{penalty_factor}{A multiplier of the penalty for each feature, or for some features by name.
+A value of 0 leaves a feature unpenalised, and \code{Inf} leaves it out. The multipliers are
+rescaled to a mean of 1, with \code{Inf} counted as 1.}
 }
 \value{
 A model for \code{\link[=run_study]{run_study()}}.
 }
 \description{
-A model whose studies draw their training rows from real samples, without replacement, and test
-on the rest. It shows which method wins on your own data, at sizes below the one that you have.
-Replicates share samples, so their Monte Carlo errors describe this data set only.
+Lets \code{\link[=run_study]{run_study()}} compare methods on your own data. Each replicate trains the methods on a
+random subset of your samples, drawn without replacement, and tests them on the rest. This shows
+which method does best at sizes below the one that you have. All replicates draw on the same
+samples, so their standard errors describe this data set only, and not the population that it
+came from.
 }
 \details{
-With \code{subject}, a study's \code{n} and \code{test_rows} count subjects. Your own methods get the covariates
-as the last columns of \code{x}, and missing values as the training rows' means. \code{weights} enter
-the fits, and every test row counts alike. Principal components heed only a \code{penalty_factor} of
-0 or \code{Inf}.
+If you give \code{subject}, the study's \code{n} and \code{test_rows} count subjects rather than samples. Any
+\code{weights} are used in fitting, but every test sample counts equally. Principal component
+regression ignores a \code{penalty_factor} unless it is 0 or \code{Inf}.
+
+Your own methods get the covariates as the last columns of \code{x}. Missing values are first replaced
+by the means of the training samples.
 }
 \examples{
 pilot <- example_pilot()

@@ -20,100 +20,129 @@ run_study(
 )
 }
 \arguments{
-\item{models}{A model, or a named list of them, as from \code{\link[=pilot_models]{pilot_models()}} or \code{\link[=factorial_models]{factorial_models()}}.}
+\item{models}{A model, such as a \code{\link[=regression_model]{regression_model()}}, \code{\link[=resampling_model]{resampling_model()}} or \code{\link[=screen_model]{screen_model()}}.
+Or a named list of models, as from \code{\link[=pilot_models]{pilot_models()}} or \code{\link[=factorial_models]{factorial_models()}}.}
 
-\item{n}{The numbers of samples or cells.}
+\item{n}{The numbers of samples or cells to try.}
 
-\item{methods}{Names of built-in methods, or a list that mixes names, the results of
-\code{\link[=study_method]{study_method()}}, and your own named functions. By default the lasso and ridge, or GSFA and
-the permutation test of \code{\link[=test_genes]{test_genes()}}.}
+\item{methods}{The names of built-in methods, which \code{\link[=study_method]{study_method()}} lists. Or a list that mixes
+such names, results of \code{\link[=study_method]{study_method()}}, and your own named functions. The default is the lasso
+and ridge regression, or for a screen \code{\link[=fit_gsfa]{fit_gsfa()}} and the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 
-\item{replicates}{The number of data sets for each model and size.}
+\item{replicates}{The number of data sets to draw for each model and size.}
 
-\item{checkpoint}{A folder in which to save finished work.}
+\item{checkpoint}{A folder in which to save finished work, so that the study can be resumed.}
 
 \item{metrics}{A named list of your own metrics, to add to the built-in ones.}
 
 \item{folds}{The number of cross-validation folds.}
 
-\item{test_rows}{The number of fresh samples on which predictions are scored.}
+\item{test_rows}{The number of new samples on which predictions are scored.}
 
-\item{only}{The numbers of the replicates to run, in place of all of them.}
+\item{only}{Which replicates to run, by number. By default, all are run.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{specificity}{The specificity at which a two-class trait's \code{sensitivity} is scored.}
 }
 \value{
-A tibble with a row for each fit, and the methods in \link{study_results}: \code{model}, any design
-factors, \code{n}, \code{replicate}, \code{method}, a column for each metric, \code{converged}, \code{seed} (for
-\code{\link[=simulate_data]{simulate_data()}}) and \code{error}, which is \code{NA} unless the fit failed.
+A tibble with a row for each fit. Its columns are \code{model}, any settings that were varied
+in \code{\link[=factorial_models]{factorial_models()}}, \code{n}, \code{replicate}, \code{method}, each metric, \code{converged}, \code{seed} (for
+\code{\link[=simulate_data]{simulate_data()}}) and \code{error}, which is \code{NA} unless the fit failed. See \link{study_results} for
+how to summarise and plot it.
 }
 \description{
-For each model, size and replicate, draws a data set, fits every method to it, and scores the
-fits. Methods in one replicate see the same data and folds.
+Compares methods on data for which the truth is known. A \emph{model} describes that truth. For each
+model and sample size, the study draws several data sets, called \emph{replicates}, and fits and
+scores every method on each. All methods see the same data and the same cross-validation folds.
+\code{vignette("own-studies")} has worked examples.
 }
 \details{
-Each replicate has its own random stream, named by \code{seed}, the model's name, \code{n} and its number.
-So a row does not depend on the threads, the workers, or what else is in the study.
+The random numbers of a replicate depend only on \code{seed}, the model's name, \code{n} and the
+replicate's number. A row of the results is therefore the same however many threads or workers
+you use, and whatever else is in the study.
 }
 \section{Metrics}{
 
+A \emph{metric} is a score of one fit. Predictions are scored on test samples that the fit has not
+seen.
 \itemize{
-\item Continuous traits: \code{mse}, \code{rmse} and \code{r2} (one minus the share of the test rows' variation that
-is left).
-Counts add the mean \code{deviance}.
-\item Two classes: \code{auc}, \code{brier}, \code{calibration_slope}, \code{accuracy}, and \code{sensitivity} at the given
-\code{specificity}. Many classes: \code{accuracy} and \code{brier}.
-\item Survival: Harrell's \code{concordance}.
-\item All of those: \code{selected}, the number of nonzero coefficients, and \code{recovery}. With \code{K} true
-genes, that is the share of them among the \code{K} largest standardised coefficients. Ties count
-their expected share.
-\item Screens: \code{calls}, \code{power} and \code{fdp} (the false discovery proportion) at an LFSR or FDR below
-0.05; \code{sensitivity} at a false positive rate of 10\%; \code{effect_estimate}, the first guide's
-absolute slope on the estimated factor nearest the first true one; and \code{factor_error}, the
-Frobenius norm of the error in \verb{Z Z'} over the number of cells.
+\item A continuous trait gets the mean squared error \code{mse}, its square root \code{rmse}, and \code{r2}, the
+share of the test samples' variation that is explained. Counts also get the mean \code{deviance}.
+\item Two classes get the area under the ROC curve \code{auc}, the Brier score \code{brier}, the
+\code{calibration_slope}, the \code{accuracy}, and the \code{sensitivity} at the given \code{specificity}. Many
+classes get \code{accuracy} and \code{brier}.
+\item Survival times get Harrell's \code{concordance}.
+\item All of these also get \code{selected}, the number of nonzero coefficients, and \code{recovery}. If \code{K}
+features (such as genes) truly have an effect, \code{recovery} is the share of them that are among
+the \code{K} largest standardised coefficients. Ties count as if they were broken at random.
+}
+
+In a CRISPR screen, a gene is \emph{called} when its local false sign rate (LFSR) or false discovery
+rate (FDR) is below 0.05. The metrics are:
+\itemize{
+\item \code{calls}, the number of calls; \code{power}, the share of the true effects that are called; and
+\code{fdp}, the share of the calls that are false.
+\item \code{sensitivity}, the share of the true effects that are found at a false positive rate of 10\%.
+\item \code{effect_estimate}, the absolute effect of the first guide on the estimated factor that is most
+like the first true one.
+\item \code{factor_error}, the error in the cells' factors \code{Z}. It is the Frobenius norm of the error in
+\verb{Z Z'}, divided by the number of cells.
 }
 }
 
 \section{Your own methods and metrics}{
 
-A regression method is a \verb{function(x, y)}, which may also ask for \code{folds}, and with a
-\code{\link[=resampling_model]{resampling_model()}} for \code{subject}, \code{weights} and \code{penalty_factor} (0 for covariates). It returns
-a function that predicts from a matrix; or an object with a \code{predict()} method; or coefficients,
-any intercept first; or a list with \code{predict} and \code{coefficients}. \code{y} is as in \code{\link[=simulate_data]{simulate_data()}}.
-Predictions are means, probabilities for classes (with a column for each of many), or risks for
-survival. A metric is a \verb{function(observed, predicted)} that returns one
-number, and may also ask for \code{coefficients} or \code{model}.
+A regression method is a \verb{function(x, y)}, where \code{y} has the form described in \code{\link[=simulate_data]{simulate_data()}}.
+It may also have an argument \code{folds}. With a \code{\link[=resampling_model]{resampling_model()}}, it may have the arguments
+\code{subject}, \code{weights} and \code{penalty_factor} (which is 0 for covariates) too. It must return one of
+these:
+\itemize{
+\item a function that makes predictions from a matrix of new samples;
+\item an object that has a \code{predict()} method;
+\item a vector of coefficients, with any intercept first;
+\item a list with the elements \code{predict} and \code{coefficients}.
+}
 
-A screen method is a \verb{function(y, guides)} that returns a \code{\link[=fit_gsfa]{fit_gsfa()}} fit, or a data frame with
-\code{guide}, \code{gene}, and \code{lfsr} or \code{fdr}. A metric is a \verb{function(affected, significance)} of two
-matrices of genes by guides, and may also ask for \code{fit} or \code{data}.
+Predictions must be means for a numeric trait, probabilities for classes (with a column for each
+class if there are more than two), or risks for survival. A metric is a
+\verb{function(observed, predicted)} that returns one number. It may also have the arguments
+\code{coefficients} or \code{model}.
 
-Your functions can use R's random numbers. If one throws, its row's \code{error} says why.
+A method for screens is a \verb{function(y, guides)}. It returns a fit from \code{\link[=fit_gsfa]{fit_gsfa()}}, or a data
+frame with the columns \code{guide}, \code{gene}, and either \code{lfsr} or \code{fdr}. A metric for screens is a
+\verb{function(affected, significance)}, where both are matrices with genes in rows and guides in
+columns. It may also have the arguments \code{fit} or \code{data}.
+
+Your functions can use R's random numbers. If one stops with an error, the message goes into that
+row's \code{error} column and the study carries on.
 }
 
 \section{Long runs}{
 
-With \code{checkpoint}, finished rows are saved about every second. Calling again resumes, with the
-folder's seed if you give none. A study can grow by replicates, sizes, methods and models, and
-computes only what is new; a new metric needs its fits to be run again. Failed fits are tried
-again. The result has only what the call asks for, and is that of a study run in one go. Several
-jobs can share a folder.
+If you name a folder in \code{checkpoint}, finished rows are saved there about every second. Repeating
+the call resumes the study, with the folder's seed if you give none. You can add replicates,
+sizes, methods and models, and only the new fits are computed. Adding a metric means that the
+fits must be run again, and failed fits are always tried again. The result holds only the rows
+that the call asks for, and is the same as if the study had run in one go. Several jobs can share
+a folder.
 
-Before it uses or adds to stored rows, a study compares its seed, \code{folds}, \code{test_rows}, models
-and built-in settings with the folder's, and computes one stored replicate of each model, size
-and method again. If anything differs it is refused. So your functions must give the same result
-from the same data and R's random numbers. See \code{vignette("own-studies")} for the check's limits.
+Before a study uses a folder, it checks that the seed, \code{folds}, \code{test_rows}, models and settings
+of built-in methods match those that are stored. It also recomputes one stored replicate of each
+model, size and method, and stops if anything differs. Your functions must therefore give the
+same result from the same data and random numbers. \code{vignette("own-studies")} says what this check
+can miss.
 
 After an interrupt or an error, such as a full disk, \code{\link[=recover_study]{recover_study()}} gives the finished rows,
-with or without a folder.
+even if you named no folder.
 
-The study follows your \code{\link[future:plan]{future::plan()}}. Each worker uses one thread, unless you set \code{threads}.
-If a worker dies, the rows of its chunk get an \code{error} and are not saved. An interrupt or an
-error stops the workers too.
+To spread a study over several R processes, called \emph{workers}, set a \code{\link[future:plan]{future::plan()}}. Each worker
+uses one thread, unless you set \code{threads}. If a worker dies, the rows that it was computing get
+an \code{error} and are not saved. An interrupt or an error stops the workers too.
 }
 
 \examples{

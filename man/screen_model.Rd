@@ -21,35 +21,43 @@ screen_model(
 \arguments{
 \item{genes, factors}{The numbers of genes and of factors.}
 
-\item{effect}{A value for each guide: guide \code{m} shifts factor \code{m} by \code{effect[m]}. Or a matrix of
-guides by factors.}
+\item{effect}{A value for each guide, such that guide \code{m} shifts factor \code{m} by \code{effect[m]}. Or a
+matrix with guides in rows and factors in columns.}
 
-\item{density}{The share of loadings that are not zero. Each screen draws its own loadings.}
+\item{density}{The share of the loadings that are not zero. Each simulated screen draws its own
+loadings.}
 
-\item{guide_rate}{The share of cells that have each guide: one value, or one for each guide.}
+\item{guide_rate}{The share of the cells that carry each guide: one value, or one for each guide.}
 
-\item{counts}{If \code{TRUE}, expression is sparse Poisson counts, whose log rate is a quarter of
-\code{factors \%*\% t(loadings)} plus a level for the gene and a depth for the cell.}
+\item{counts}{If \code{TRUE}, expression is a sparse matrix of Poisson counts. The log of a count's
+mean is a quarter of \code{factors \%*\% t(loadings)}, plus a baseline for the gene and a sequencing
+depth for the cell.}
 
-\item{exclusive}{Whether a cell has at most one guide. The cells left over are controls.}
+\item{exclusive}{Whether each cell carries at most one guide. The cells that are left over are
+the controls.}
 
 \item{loading_variance}{The variance of the nonzero loadings.}
 
-\item{loadings}{A fixed matrix of genes by factors, in place of the four arguments above but
-\code{effect}.}
+\item{loadings}{Your own fixed loadings, with genes in rows and factors in columns. They take the
+place of \code{genes}, \code{factors}, \code{density} and \code{loading_variance}.}
 
-\item{noise_variance}{One value, or one for each gene.}
+\item{noise_variance}{The variance of the noise: one value, or one for each gene.}
 
-\item{mean_count}{The typical count of a gene in a cell: one value, about which genes' levels
-then spread, or one for each gene.}
+\item{mean_count}{The typical count of a gene in one cell. Give one value, around which the
+genes' baselines will vary, or one for each gene.}
 }
 \value{
 A model for \code{\link[=simulate_data]{simulate_data()}} and \code{\link[=run_study]{run_study()}}.
 }
 \description{
-Cells' factors are standard normal, shifted by their guides, and expression is
-\code{factors \%*\% t(loadings)} plus Gaussian noise. The defaults are those of the published GSFA
-simulation. A gene is affected by a guide when it loads on a factor that the guide shifts.
+Describes a single-cell CRISPR screen, so that you can simulate it. Each cell has a score on a
+few \emph{factors}, which are sets of genes that move together. A gene's \emph{loading} says how strongly
+it follows a factor. A guide shifts a factor in the cells that carry it, and so affects every
+gene with a nonzero loading on that factor.
+}
+\details{
+Before that shift, the scores are standard normal. Expression is \code{factors \%*\% t(loadings)} plus
+normal noise. The defaults are those of the published simulation that \code{\link[=study_screen]{study_screen()}} repeats.
 }
 \examples{
 model <- screen_model(genes = 100, factors = 4, effect = c(0.8, 0.4))

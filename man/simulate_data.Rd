@@ -15,19 +15,23 @@ simulate_data(model, n, test_rows = 0, folds = 10, seed = NULL, threads = NULL)
 
 \item{folds}{The number of cross-validation folds (regressions only).}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 }
 \value{
-For a regression, a list with \code{x}, \code{y}, \code{folds}, \code{test_x}, \code{test_y}, and the truth:
-\code{beta}, \code{intercept} and \code{sigma}. A two-class \code{y} is logical, many classes are a factor, and
-survival is a \code{Surv}. For a screen, a list with \code{y},
-\code{guides}, and the truth: \code{factors}, \code{loadings} and \code{effects} (genes by guides).
+For a regression, a list with the training data \code{x} and \code{y}, their \code{folds}, the test data
+\code{test_x} and \code{test_y}, and the true \code{beta}, \code{intercept} and \code{sigma}. The trait \code{y} is logical
+for two classes, a factor for many classes, and a \code{Surv} object for survival.
+
+For a screen, a list with the expression \code{y}, the \code{guides}, and the true \code{factors}, \code{loadings}
+and \code{effects}. The last has genes in rows and guides in columns.
 }
 \description{
-With the \code{seed} from a row of a study, and that study's \code{test_rows} and \code{folds}, this gives
-exactly the data that the row's methods saw.
+Simulates one data set from a model. To get exactly the data behind a row of a study, give that
+row's \code{seed} and the study's \code{test_rows} and \code{folds}.
 }
 \examples{
 model <- regression_model(cov_blocks(100, 10), beta_pattern(100, 5), snr = 3)

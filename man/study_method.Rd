@@ -9,13 +9,15 @@ study_method(name, ...)
 \arguments{
 \item{name}{The method's name.}
 
-\item{...}{Its settings.}
+\item{...}{Its settings, by name.}
 }
 \value{
-A method for \code{\link[=run_study]{run_study()}}. Its name in a list of methods is its label in the results.
+A method for \code{\link[=run_study]{run_study()}}. The name that you give it in the list of methods becomes its
+label in the results.
 }
 \description{
-A method's name alone, in the \code{methods} of \code{\link[=run_study]{run_study()}}, stands for its default settings.
+To use a built-in method with its default settings, give its name in the \code{methods} of
+\code{\link[=run_study]{run_study()}}. To change a setting, give the result of \code{study_method()} instead.
 }
 \details{
 \tabular{ll}{
@@ -29,8 +31,10 @@ A method's name alone, in the \code{methods} of \code{\link[=run_study]{run_stud
 }
 
 
-The two GSFA methods also take \code{prior}, \code{start}, \code{priors}, \code{direct} and \code{chains} (by default 1),
-as in \code{\link[=fit_gsfa]{fit_gsfa()}}.
+\code{\link[=fit_penalized]{fit_penalized()}} describes the first six methods, and \code{"pcr"} is principal component regression.
+The last four are for CRISPR screens. The two that use guided sparse factor analysis (GSFA) also
+take the settings \code{prior}, \code{start}, \code{priors}, \code{direct} and \code{chains} (by default 1), as in
+\code{\link[=fit_gsfa]{fit_gsfa()}}.
 }
 \examples{
 model <- regression_model(cov_ar1(100, 0.8), beta_pattern(100, 10), snr = 3)

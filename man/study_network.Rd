@@ -25,43 +25,48 @@ study_network(
 \item{x, y}{The pilot's expression and trait, in any of the forms in \link{omicsplan_inputs}. Without
 them, the synthetic \code{\link[=example_pilot]{example_pilot()}}.}
 
-\item{rho}{One or more positive penalties, or \code{NULL} for a grid that adapts to the data. Among
-several, the paper's rule takes the one of least extended BIC.}
+\item{rho}{One or more positive penalties for the network, or \code{NULL} for a range that suits the
+data. As in the paper, the one with the lowest extended Bayesian information criterion (BIC) is
+used.}
 
-\item{n}{The numbers of samples or cells.}
+\item{n}{The numbers of samples or cells to try.}
 
-\item{replicates}{The number of data sets for each model and size.}
+\item{replicates}{The number of data sets to draw for each model and size.}
 
-\item{methods}{Names of built-in methods, or a list that mixes names, the results of
-\code{\link[=study_method]{study_method()}}, and your own named functions. By default the lasso and ridge, or GSFA and
-the permutation test of \code{\link[=test_genes]{test_genes()}}.}
+\item{methods}{The names of built-in methods, which \code{\link[=study_method]{study_method()}} lists. Or a list that mixes
+such names, results of \code{\link[=study_method]{study_method()}}, and your own named functions. The default is the lasso
+and ridge regression, or for a screen \code{\link[=fit_gsfa]{fit_gsfa()}} and the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 
 \item{reweight}{The most reweightings for \code{"scale_free"}.}
 
-\item{checkpoint}{A folder in which to save finished work.}
+\item{checkpoint}{A folder in which to save finished work, so that the study can be resumed.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{...}{Further arguments of \code{\link[=run_study]{run_study()}}, such as \code{metrics}.}
 
-\item{subject}{A label for each sample, or the name of a column of \code{x}. Samples with one label
-stay on one side of every split.}
+\item{subject}{Which person or animal each sample came from, as a vector of labels or the name of
+a column of \code{x}. A subject's samples are never split between training and testing.}
 
 \item{transform}{What \code{x} holds: \code{"counts"}, \code{"proportions"} (or values per million),
-\code{"intensities"}, or \code{"none"} for values to be taken as they are. The first three are normalised
-and put on a log scale, and new data are treated alike. \code{"auto"} tells from the values, and
-says so in a message; see \link{omicsplan_inputs}.}
+\code{"intensities"}, or \code{"none"} for values that should be used as they are. The first three are
+normalised and put on a log scale, and new data are treated in the same way. \code{"auto"}
+recognises the kind from the values, and says what it did in a message; see \link{omicsplan_inputs}.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}.
 }
 \description{
-The study of Okinaga et al. (2021): how well the lasso and principal component regression predict
-as samples grow, under three covariances learnt from a pilot by \code{\link[=pilot_models]{pilot_models()}}.
+Repeats the simulation study of Okinaga et al. (2021). It asks how well the lasso and principal
+component regression predict a trait as the number of samples grows. The genes are correlated in
+each of three ways, which \code{\link[=pilot_models]{pilot_models()}} learns from a pilot data set. See
+\code{vignette("network-study")}.
 }
 \examples{
 study <- study_network(n = c(50, 100, 200), replicates = 10, seed = 1)

@@ -19,29 +19,31 @@
 \arguments{
 \item{object, x}{A study from \code{\link[=run_study]{run_study()}}.}
 
-\item{what}{For \code{tidy()}, \code{"fits"} or \code{"roc"}. For \code{autoplot()}, \code{"boxplot"}, \code{"means"},
-\code{"roc"}, or for a screen \code{"calibration"}. The name of a metric here means its box plot.
-\code{"means"} draws each mean and its Monte Carlo standard error against sample size, with a line
-for each method and a panel for each model.}
+\item{what}{For \code{tidy()}, \code{"fits"} or \code{"roc"}. For \code{autoplot()}, \code{"boxplot"}, \code{"means"}, \code{"roc"},
+or for a screen \code{"calibration"}. You can also name a metric here, to get its box plot.
+\code{"means"} draws each mean and its standard error against the sample size, with a line for each
+method and a panel for each model.}
 
-\item{metric}{Which metrics to use. By default \code{summary()} takes all, and \code{autoplot()} the main
-one: \code{rmse}, \code{auc} or \code{sensitivity}.}
+\item{metric}{Which of the study's scores to use. By default \code{summary()} takes all of them, and
+\code{autoplot()} takes the main one: \code{rmse}, \code{auc} or \code{sensitivity}.}
 
 \item{...}{Must be empty.}
 }
 \value{
 \itemize{
-\item \code{summary()}: a tibble with a row for each model, size, method and metric, giving \code{mean}, \code{sd},
-the mean's Monte Carlo standard error \code{mcse}, the number of \code{replicates} behind them, and the
-number of \code{failures}.
-\item \code{tidy()}: the fits as a plain tibble; or for \code{"roc"}, curves averaged over replicates, with
-\code{fpr} and \code{tpr}. A screen's curves are by \code{cutoff} of the LFSR or FDR, and add \code{fdp}.
-\item \code{autoplot()}: a ggplot. It also draws the curves from \code{tidy()}, or a subset of them.
+\item \code{summary()} gives a tibble with a row for each model, size, method and metric. It has the
+\code{mean} and \code{sd}, the number of \code{replicates} behind them, and the number of \code{failures}. The
+column \code{mcse} is the mean's Monte Carlo standard error, which shrinks as you add replicates.
+\item \code{tidy()} gives the fits as a plain tibble. With \code{"roc"}, it gives ROC curves averaged over the
+replicates, as false and true positive rates (\code{fpr} and \code{tpr}). A screen's curves have a row
+for each \code{cutoff} of the local false sign rate or false discovery rate, and also give \code{fdp},
+the share of the calls that are false.
+\item \code{autoplot()} gives a ggplot. It can also draw the curves from \code{tidy()}, or a subset of them.
 }
 }
 \description{
-These work on a study, and on any subset of its rows. Failed fits are counted, and left out of
-means.
+These functions work on the result of \code{\link[=run_study]{run_study()}}, and on any subset of its rows. Fits that
+failed are counted, and are left out of the means.
 }
 \examples{
 study <- study_network(n = c(50, 200), replicates = 10, seed = 1)

@@ -20,38 +20,41 @@ study_screen(
 )
 }
 \arguments{
-\item{effect}{The guide's effects on its factor.}
+\item{effect}{One or more sizes of the guide's effect on its factor.}
 
-\item{density}{The shares of loadings that are not zero.}
+\item{density}{One or more values for the share of the genes that belong to each factor.}
 
-\item{replicates}{The number of data sets for each model and size.}
+\item{replicates}{The number of data sets to draw for each model and size.}
 
-\item{start}{Where the chains begin; see \code{\link[=fit_gsfa]{fit_gsfa()}}. The published study used \code{"svd"}.}
+\item{start}{How the fit is started; see \code{\link[=fit_gsfa]{fit_gsfa()}}. The published study used \code{"svd"}.}
 
-\item{prior}{The loadings' prior; see \code{\link[=fit_gsfa]{fit_gsfa()}}.}
+\item{prior}{The prior distribution of the genes' loadings; see \code{\link[=fit_gsfa]{fit_gsfa()}}.}
 
-\item{n}{The numbers of samples or cells.}
+\item{n}{The numbers of samples or cells to try.}
 
 \item{methods}{Any of \code{"gsfa"}, \code{"gsfa_unguided"} and \code{"welch"}, or a list as in \code{\link[=run_study]{run_study()}}.}
 
-\item{checkpoint}{A folder in which to save finished work.}
+\item{checkpoint}{A folder in which to save finished work, so that the study can be resumed.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{...}{Further arguments of \code{\link[=run_study]{run_study()}}, such as \code{metrics}.}
 
-\item{direct}{Whether guided fits have direct effects; see \code{\link[=fit_gsfa]{fit_gsfa()}}. The published ones had
-none.}
+\item{direct}{Whether a guide may also act on single genes in the guided fits; see \code{\link[=fit_gsfa]{fit_gsfa()}}.
+In the published study it could not.}
 }
 \value{
 A study, as from \code{\link[=run_study]{run_study()}}, with \code{effect} and \code{density} as columns.
 }
 \description{
-The simulation of Zhou (2021): guided and unguided GSFA, and Welch's test, on screens of 500
-genes and 10 factors in which one guide shifts one factor. Each GSFA fit runs 500 iterations and
-keeps the last 200.
+Repeats the simulation study of Zhou (2021). It compares guided sparse factor analysis (GSFA),
+the same analysis without the guides, and Welch's t-test of each gene. Each synthetic CRISPR
+screen has 500 genes and 10 factors (sets of genes that move together), and one guide shifts one
+factor. Each GSFA fit runs 500 iterations and keeps the last 200. See \code{vignette("screen-study")}.
 }
 \examples{
 study <- study_screen(effect = 0.6, density = 0.2, replicates = 2, seed = 1)

@@ -21,32 +21,34 @@ study_sparsity(
 )
 }
 \arguments{
-\item{replicates}{The number of data sets for each model and size.}
+\item{replicates}{The number of data sets to draw for each model and size.}
 
-\item{n}{The numbers of samples or cells.}
+\item{n}{The numbers of samples or cells to try.}
 
 \item{genes}{The number of genes.}
 
-\item{nonzero}{The numbers of true effects, named as their models should be.}
+\item{nonzero}{The numbers of genes that have an effect. Their names become the models' names.}
 
-\item{snr}{Signal-to-noise ratios.}
+\item{snr}{One or more signal-to-noise ratios; see \code{\link[=regression_model]{regression_model()}}.}
 
-\item{correlation}{Correlations of neighbouring genes in \code{\link[=cov_ar1]{cov_ar1()}}. With a \code{network}, its
-\code{strength} in \code{\link[=cov_graph]{cov_graph()}} instead.}
+\item{correlation}{One or more correlations between neighbouring genes, as in \code{\link[=cov_ar1]{cov_ar1()}}. With a
+\code{network}, this is its \code{strength} in \code{\link[=cov_graph]{cov_graph()}} instead.}
 
-\item{network}{\code{"none"}, or types of \code{\link[=cov_graph]{cov_graph()}}.}
+\item{network}{\code{"none"}, or one or more of the types of network in \code{\link[=cov_graph]{cov_graph()}}.}
 
-\item{methods}{Names of built-in methods, or a list that mixes names, the results of
-\code{\link[=study_method]{study_method()}}, and your own named functions. By default the lasso and ridge, or GSFA and
-the permutation test of \code{\link[=test_genes]{test_genes()}}.}
+\item{methods}{The names of built-in methods, which \code{\link[=study_method]{study_method()}} lists. Or a list that mixes
+such names, results of \code{\link[=study_method]{study_method()}}, and your own named functions. The default is the lasso
+and ridge regression, or for a screen \code{\link[=fit_gsfa]{fit_gsfa()}} and the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 
-\item{test_rows}{The number of fresh samples on which predictions are scored.}
+\item{test_rows}{The number of new samples on which predictions are scored.}
 
-\item{checkpoint}{A folder in which to save finished work.}
+\item{checkpoint}{A folder in which to save finished work, so that the study can be resumed.}
 
-\item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
+\item{seed}{A whole number that makes the result repeatable. By default it is drawn from R's
+random numbers, so \code{\link[=set.seed]{set.seed()}} works too.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{...}{Further arguments of \code{\link[=run_study]{run_study()}}, such as \code{metrics}.}
 }
@@ -54,14 +56,15 @@ the permutation test of \code{\link[=test_genes]{test_genes()}}.}
 A study, as from \code{\link[=run_study]{run_study()}}.
 }
 \description{
-Ridge, lasso and a tuned elastic net on a sparse and a dense signal of equal signal-to-noise
-ratio. Effects are equal in size, alternate in sign and are spread evenly over the genes; the
-noise has variance 1. Prediction (\code{mse}) and finding the true genes (\code{recovery}) are separate
-outcomes.
+Compares ridge regression, the lasso and a cross-validated elastic net when few genes affect the
+trait (a sparse signal) and when many do (a dense one). Both signals have the same
+signal-to-noise ratio. The effects are equal in size, alternate in sign and are spread evenly
+over the genes, and the noise has a variance of 1. Methods are scored both on prediction (\code{mse})
+and on finding the true genes (\code{recovery}). See \code{vignette("sparsity-study")}.
 }
 \details{
-Several values of \code{nonzero}, \code{snr}, \code{correlation} or \code{network} make a factorial design, and come
-back as columns.
+If you give several values of \code{nonzero}, \code{snr}, \code{correlation} or \code{network}, every combination is
+run, and those settings become columns of the results.
 }
 \examples{
 study <- study_sparsity(replicates = 3, seed = 1)

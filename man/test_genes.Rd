@@ -14,50 +14,58 @@ test_genes(
 )
 }
 \arguments{
-\item{y}{Expression of cells by genes, in any of the forms in \link{omicsplan_inputs}, or the result
-of \code{\link[=normalize_counts]{normalize_counts()}}.}
+\item{y}{The expression data, with cells in rows and genes in columns, or in any other form in
+\link{omicsplan_inputs}. Or the result of \code{\link[=normalize_counts]{normalize_counts()}}.}
 
-\item{guides}{A 0/1 matrix of cells by guides, a 0/1 vector, a label for each cell, the name of a
-column of \code{y}, or the result of \code{\link[=assign_guides]{assign_guides()}}. Cells whose label is missing are left out.}
+\item{guides}{Which guides each cell carries. Give the result of \code{\link[=assign_guides]{assign_guides()}}, a 0/1 matrix
+with cells in rows and guides in columns, a 0/1 vector, a label for each cell, or the name of a
+column of \code{y}. Cells whose label is missing are left out.}
 
-\item{control}{The names of the negative control guides. Give each its own label where you can,
-so that the variance between guides can be learnt.}
+\item{control}{The names of the negative control guides. Give each its own label if you can, so
+that the variation between guides can be estimated.}
 
-\item{assay}{Which assay or layer of a container to use.}
+\item{assay}{Which assay or layer to use, if the data are in an object that has several.}
 
-\item{threads}{The number of threads; by default, all cores. Results do not depend on it.}
+\item{threads}{The number of threads to compute with. By default all cores are used. The results
+do not depend on it.}
 
 \item{test}{\code{"permutation"} or \code{"welch"}.}
 }
 \value{
-A tibble with \code{guide}, \code{gene}, \code{effect} (the difference of means), \code{p_value} and \code{fdr},
-and for counts or their residuals \code{log2_fold_change}. A constant gene, or a guide with fewer
-than two cells on either side, has a p-value of 1 and does not count towards the FDR.
+A tibble with a row for each \code{guide} and \code{gene}. It gives the \code{effect} (the difference in
+means), \code{p_value} and \code{fdr}, and for counts or their residuals the \code{log2_fold_change}. If a
+gene never varies, or either set has fewer than two cells, the p-value is 1 and the row does
+not count towards the FDR.
 }
 \description{
-Compares the cells that have a guide with the control cells, or without \code{control} with all other
-cells. The false discovery rate (FDR) is Benjamini and Hochberg's, over the whole table: of all
-the rows with \code{fdr < 0.05}, about 5\% or fewer are false. To control it in one guide's list alone,
-use \code{p.adjust(p_value, "BH")} on that guide's rows.
+Tests each gene for differential expression between the cells that carry a guide and the control
+cells. If you give no \code{control}, the comparison is with all other cells.
 }
 \details{
-The \code{"permutation"} test takes its p-value from the distribution of the difference over all ways
-of dealing the cells into the two sets, by a saddlepoint approximation. So it holds for few cells
-and for rarely detected genes, and draws no random numbers. It makes two more allowances:
+The false discovery rate (FDR) is that of Benjamini and Hochberg, computed over the whole table.
+So of all the rows with \code{fdr < 0.05}, about 5\% or fewer are false. To control the FDR within one
+guide's list of genes, use \code{p.adjust(p_value, "BH")} on that guide's rows.
+
+The \code{"permutation"} test compares the difference in means with the differences from all other
+ways of dividing the cells into two such sets. It is therefore valid even for few cells and for
+rarely detected genes. The p-value comes from a saddlepoint approximation, so no random numbers
+are drawn. The test also allows for two sources of false discoveries:
 \itemize{
-\item With several control guides, it learns how much guides differ for no reason, and a difference
-must stand out against that too.
-\item When a guide changes abundant genes, every other gene's share of the library moves the other
-way. With counts, a difference must lie beyond that shift as well as beyond zero. \code{effect} and
-\code{log2_fold_change} are of the shares, so they include it. The same goes for the shift that
-a depth covariate gives to a guide whose cells were only sequenced less.
+\item Guides differ somewhat even when they target nothing. If there are several control guides, the
+test estimates this variation, and a difference must stand out against it too.
+\item When a guide changes abundant genes, every other gene's share of the library shifts the
+opposite way. With counts, a difference must therefore lie beyond that shift as well as beyond
+zero. The reported \code{effect} and \code{log2_fold_change} describe shares of the library, so they
+include the shift. The same goes for the shift that arises when depth is a covariate and a
+guide's cells were merely sequenced less deeply.
 }
 
-\code{"welch"} is Welch's t-test, as in the published screen study. It makes false calls on real
-counts unless guides have hundreds of cells.
+\code{"welch"} is Welch's t-test, as in the published study that \code{\link[=study_screen]{study_screen()}} repeats. On real
+counts it makes false discoveries, unless each guide has hundreds of cells.
 
-Control cells are those with a control guide and no other. Where most have other guides too, they
-are all the cells with a control guide that lack the tested one.
+The control cells are those that carry a control guide and no other. If most cells with a control
+guide carry other guides too, all of them are used, except those that carry the guide being
+tested.
 }
 \examples{
 screen <- simulate_data(screen_model(effect = 1, counts = TRUE), 400, seed = 1)
