@@ -17,9 +17,10 @@ COMPILE = -std=c++17 -Isrc $(INCLUDES) -isystem /usr/include/doctest \
 demo: install
 	@Rscript tools/demo.R
 
+# In two halves at once, by the files' names.
 test: install
 	sh tools/setup.sh test
-	NOT_CRAN=true Rscript tools/test.R
+	echo '^[a-m]' '^[^a-m]' | NOT_CRAN=true xargs -n 1 -P 2 Rscript tools/test.R
 
 # parsnip needs newer packages than a distribution has, so it gets a library of its own.
 test-parsnip: install

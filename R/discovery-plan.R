@@ -106,7 +106,7 @@ plan_discovery <- function(
   budget = NULL,
   features = "features"
 ) {
-  code <- repeating_code("plan_discovery", c("x", "y", "subject"))
+  code <- repeating_code("plan_discovery", c("x", "y", "subject"), "seed")
   goal <- read_goal(target, assurance, c("genes", "power"))
   goal$fdr <- check_number(fdr, 0, 0.5, open = "lower")
   goal$features <- read_features(features)

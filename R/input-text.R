@@ -49,8 +49,7 @@ as_typed <- function(values, place, env = parent.frame()) {
   if (!is_text(values) || inherits(values, "AsIs")) {
     return(values)
   }
-  template <- place
-  delayedAssign("place", cli::format_inline(template, .envir = env))
+  place <- fill_in(place, env)
   text <- clean_text(values)
   labels <- unique(text[!is_blank(text)])
   missing <- labels[grepl(missing_words, tolower(labels)) & !(labels == "-" & "+" %in% labels)]

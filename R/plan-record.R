@@ -1,9 +1,10 @@
 # What a plan keeps of how it was made: the R code that repeats it, and how its data were read.
 
 # The calling function's call, as text. Settings are written as their values, so that the code needs
-# only the `data`, which are written as they were typed. Each argument is taken as it now stands.
-repeating_code <- function(name, data = "x", env = parent.frame()) {
-  arguments <- setdiff(names(formals(name, environment(repeating_code))), "threads")
+# only the `data`, which are written as they were typed. Each argument is taken as it now
+# stands, and the `idle` ones, which change nothing, are left out.
+repeating_code <- function(name, data = "x", idle = NULL, env = parent.frame()) {
+  arguments <- setdiff(names(formals(name, environment(repeating_code))), c("threads", idle))
   given <- Filter(function(arg) !eval(call("missing", as.name(arg)), env), arguments)
   written <- function(arg) {
     value <- env[[arg]]

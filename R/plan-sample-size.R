@@ -127,11 +127,12 @@ plan_sample_size <- function(
   site = NULL,
   features = "features"
 ) {
-  if (inherits(x, "omicsplan_model")) {
+  is_model <- inherits(x, "omicsplan_model")
+  if (is_model) {
     seed <- resolve_seed(seed)
   }
-  code <- repeating_code("plan_sample_size", c("x", "y", "subject", "site"))
-  is_pilot <- !inherits(x, "omicsplan_model") && !is_known(x)
+  code <- repeating_code("plan_sample_size", c("x", "y", "subject", "site"), if (!is_model) "seed")
+  is_pilot <- !is_model && !is_known(x)
   if (!is_pilot) {
     check_stands_alone(x, list(y, covariates, subject, known, site), !missing(methods))
   }
