@@ -35,7 +35,15 @@ for (name in names(pilots)) {
   wait("check_data()", sized(name, x), function() check_data(x, y))
   wait("plan_discovery(), own effects", sized(name, x), function() plan_discovery(x, y))
   plan <- wait("plan_discovery(), five depths", sized(name, x), function() {
-    plan_discovery(x, y, n = 6 * 1:10, target = c(power = 0.8), fold_change = 2, reads = 5e6 * 1:5)
+    plan_discovery(
+      x,
+      y,
+      n = 8 * 1:10,
+      ratio = 1,
+      target = c(power = 0.8),
+      fold_change = 2,
+      reads = 5e6 * 1:5
+    )
   })
 }
 wait("plan_discovery(), single cells", sized("Cortex", cortex$x), function() {
