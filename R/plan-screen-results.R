@@ -75,10 +75,8 @@ screen_plan_sentences <- function(plan) {
       "We simulated ",
       paste(plan$replicates, collapse = " to "),
       " screens of each size, with ",
-      plan$guides,
-      " ",
-      unit,
-      "(s) and ",
+      counted(plan$guides, unit),
+      " and ",
       feature_count(plan),
       ", from ",
       if (plan$from_pilot) "a pilot screen." else "a stated factor model."
