@@ -161,7 +161,7 @@ network_bytes <- function(samples, genes) {
 # Fits to parts of the samples run side by side on up to 2,000 genes. The two that are scored on
 # held-out samples also hold a dense Cholesky factor.
 resampling_bytes <- function(genes, threads) {
-  max(2 * min(threads, 2), min(threads, 10)) * network_bytes(0, min(genes, 2000))
+  max(2.4 * min(threads, 2), min(threads, 10)) * network_bytes(0, min(genes, 2000))
 }
 
 # The plain and the reweighted fit, which share their path.
