@@ -124,7 +124,7 @@ offer_columns <- function(input, session, uploads) {
       ranked <- list()
       selected <- usual
     }
-    earlier[[id]] <- list(ranked = unique(ranked), offered = setdiff(selected, no_column))
+    assign(id, list(ranked = unique(ranked), offered = setdiff(selected, no_column)), earlier)
     shiny::updateSelectInput(session, id, choices = choices, selected = selected)
   }
   column <- function(id) sheet()[[shiny::req(match(input[[id]], column_choices(sheet())))]]
