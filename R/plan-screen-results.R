@@ -75,8 +75,10 @@ screen_plan_sentences <- function(plan) {
       "We simulated ",
       paste(plan$replicates, collapse = " to "),
       " screens of each size, with ",
-      counted(plan$guides, unit),
-      " and ",
+      plan$guides,
+      " ",
+      unit,
+      "(s) and ",
       feature_count(plan),
       ", from ",
       if (plan$from_pilot) "a pilot screen." else "a stated factor model."
