@@ -82,19 +82,6 @@ plot_graph <- function(fit) {
     )
 }
 
-module_colours <- c(
-  "#0072B2",
-  "#D55E00",
-  "#009E73",
-  "#CC79A7",
-  "#E69F00",
-  "#56B4E9",
-  "#332288",
-  "#999933",
-  "#882255",
-  "#44AA99"
-)
-
 graph_caption <- function(edges, all, stable, shown, count) {
   among <- if (length(stable) > 0) length(stable) else nrow(all)
   paste0(

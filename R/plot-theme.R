@@ -11,6 +11,9 @@ plot_colours <- c(
   "#999999"
 )
 
+# Black and grey are left to a network's labels and its other genes.
+module_colours <- c(plot_colours[1:6], "#332288", "#999933", "#882255", "#44AA99")
+
 palette_for <- function(count) {
   if (count <= length(plot_colours)) plot_colours else grDevices::hcl.colors(count, "viridis")
 }
